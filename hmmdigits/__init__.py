@@ -1,0 +1,1 @@
+"""Spoken-digit recognisers from a few speakers' recordings."""

@@ -1,0 +1,6 @@
+"""`python -m hmmdigits`."""
+
+from hmmdigits.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The HMM set as plain arrays, and what scores frames against its states."""

@@ -1,0 +1,1 @@
+"""From samples to feature vectors, on one framing and spectrum path."""

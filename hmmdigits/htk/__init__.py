@@ -1,0 +1,1 @@
+"""HTK's file formats, one module each; reading and writing only."""

@@ -1,0 +1,1 @@
+"""What may be said and how: grammars, word networks, lexicons and phone questions."""

@@ -1,0 +1,1 @@
+"""How good a result is: alignments, counts, confusions, intervals and error curves."""

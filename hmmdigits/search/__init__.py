@@ -1,0 +1,1 @@
+"""The state graph, and the two algorithms over it: forward-backward and Viterbi."""

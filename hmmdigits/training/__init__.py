@@ -1,0 +1,1 @@
+"""Statistics, re-estimation, tying, mixtures, the network and adaptation."""
