@@ -1,0 +1,138 @@
+"""Mono audio in memory, and changing its sample rate."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmdigits.errors import InputError, LimitError
+
+MIN_RATE, MAX_RATE = 4_000, 384_000
+MAX_CHANNELS = 64
+MAX_AMPLITUDE = 2.0**31  # Some programs store integers as floats without scaling them.
+
+_QUALITY = "MQ"  # 16-bit precision, with half the delay of soxr's default.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Audio:
+    """Mono float32 samples, full scale 1.0, and how many there are a second."""
+
+    samples: np.ndarray
+    rate: int
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+    @classmethod
+    def from_array(cls, samples: ArrayLike, rate: float) -> "Audio":
+        """Convert integers or floats: (samples,), (samples, channels) or (channels, samples).
+
+        An integer type's range is full scale. Python's and 64-bit integers have no
+        usual range, so they count as 16-bit samples if they fit, and otherwise as 32-bit.
+        """
+        whole_rate = checked_rate(rate)
+        try:
+            array = np.asarray(samples)
+        except ValueError as error:
+            raise InputError("the channels differ in length.", "Pass a regular array.") from error
+        if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
+            raise InputError(
+                f"samples of type {array.dtype} and shape {array.shape} are not audio.",
+                "Pass integers or floats, in one dimension or two.",
+            )
+        if not array.size:
+            return cls(np.zeros(0, np.float32), whole_rate)
+        if array.ndim == 2:
+            array = array.T if array.shape[0] < array.shape[1] else array
+            check_channels(array.shape[1])
+        return cls(mono(array), whole_rate)
+
+
+def checked_rate(rate: float) -> int:
+    """Return a sample rate as an integer, if it is within the limits."""
+    if not isinstance(rate, int | Real):
+        raise InputError(f"{rate!r} is not a sample rate.", "Give it in hertz, as in rate=16000.")
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise LimitError(
+            f"the sample rate, {rate} Hz, is outside the limits of {MIN_RATE:,} to {MAX_RATE:,}.",
+            "Check the rate, or resample the audio.",
+        )
+    return round(rate)
+
+
+def check_channels(channels: int) -> None:
+    """Refuse more channels than the limit."""
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise LimitError(
+            f"the audio has {channels} channels; the limit is {MAX_CHANNELS}.", "Save it as mono."
+        )
+
+
+def mono(frames: np.ndarray) -> np.ndarray:
+    """Turn non-empty (samples,) or (samples, channels) of any number type into mono float32.
+
+    Channels are averaged. Where that cancels them (one is wired in reverse), the
+    loudest is taken instead.
+    """
+    frames = _scaled(frames)
+    if frames.ndim == 1 or frames.shape[1] == 1:
+        return frames.ravel()
+    channels = np.ascontiguousarray(frames.T)
+    average, powers = channels.mean(axis=0), channels.var(axis=1)
+    # Unrelated or dead channels leave 1/n of the mean power; far less is cancellation.
+    if average.var() * len(channels) < 0.2 * powers.mean():
+        return channels[powers.argmax()].copy()
+    return average
+
+
+def _scaled(array: np.ndarray) -> np.ndarray:
+    if array.dtype.kind == "f":
+        if not float(np.abs(array).max()) <= MAX_AMPLITUDE:
+            raise InputError(
+                "some samples are NaN, infinite or absurdly large.", "Record or export it again."
+            )
+        return array.astype(np.float32, copy=False)
+    bits = 8 * array.dtype.itemsize
+    if bits == 64 and array.dtype.kind == "i":
+        peak = max(int(array.max()), ~int(array.min()))
+        bits = next(size for size in (16, 32, 64) if peak < 2 ** (size - 1))
+    scaled = array.astype(np.float32)
+    scaled *= 2.0 ** (1 - bits)
+    return scaled - 1 if array.dtype.kind == "u" else scaled
+
+
+def pcm16(samples: np.ndarray) -> np.ndarray:
+    """Round to 16-bit integers, clipping at full scale."""
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
+
+
+class Resampler:
+    """Changes the rate of a stream. The output does not depend on how the input is cut up."""
+
+    def __init__(self, source_rate: int, target_rate: int) -> None:
+        self._stream = None
+        if source_rate != target_rate:
+            import soxr
+
+            self._stream = soxr.ResampleStream(source_rate, target_rate, 1, quality=_QUALITY)
+
+    def feed(self, samples: np.ndarray) -> np.ndarray:
+        """Take more mono samples; return those that are ready, which may be none."""
+        samples = np.ascontiguousarray(samples, np.float32)
+        return samples if self._stream is None else self._stream.resample_chunk(samples)
+
+    def finish(self) -> np.ndarray:
+        """End the stream and return the samples still held."""
+        nothing = np.zeros(0, np.float32)
+        return nothing if self._stream is None else self._stream.resample_chunk(nothing, last=True)
+
+
+def resample(audio: Audio, rate: int) -> Audio:
+    """Return the audio at another rate."""
+    if audio.rate == rate:
+        return audio
+    resampler = Resampler(audio.rate, rate)
+    return Audio(np.concatenate([resampler.feed(audio.samples), resampler.finish()]), rate)

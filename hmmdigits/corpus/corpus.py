@@ -1,0 +1,139 @@
+"""A corpus: utterances, loaded from any of the forms that people keep them in, and split."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import overload
+
+from hmmdigits.corpus.manifest import read_manifest, write_manifest
+from hmmdigits.corpus.paths import Locator
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError, suggest
+from hmmdigits.files import StrPath
+
+_log = logging.getLogger(__name__)
+_NAMES_SHOWN = 12
+
+
+class Corpus(Sequence[Utterance]):
+    """Utterances in a fixed order. `reading` says how file names were understood, if they were."""
+
+    def __init__(self, utterances: Iterable[Utterance], reading: str = "") -> None:
+        self._utterances = tuple(utterances)
+        self.reading = reading
+        self.speakers = tuple(sorted({utterance.speaker for utterance in self._utterances}))
+
+    @classmethod
+    def load(
+        cls,
+        path: StrPath,
+        pattern: str | None = None,
+        encoding: str | None = None,
+        *,
+        labels: StrPath | None = None,
+        check: bool = True,
+    ) -> "Corpus":
+        """Load a manifest, a folder, or an HTK script list with `labels` (an MLF or prompts).
+
+        `pattern` says how files are named. Without `check`, recordings that are missing
+        stay in the corpus, and ones that lack a transcript have no words.
+        """
+        corpus = cls(*_read(Path(path), pattern, encoding, labels, check))
+        if not corpus:
+            raise InputError("it lists no recordings.", "Add a row for each one.", path)
+        spellings: dict[str, str] = {}
+        for speaker in corpus.speakers:
+            if (other := spellings.setdefault(speaker.casefold(), speaker)) != speaker:
+                _log.warning("%s: %r and %r count as two speakers.", path, other, speaker)
+        return corpus
+
+    def save(self, path: StrPath) -> None:
+        """Write a manifest: CSV if `path` ends in `.csv`, otherwise TSV."""
+        write_manifest(Path(path), self._utterances)
+
+    def __len__(self) -> int:
+        return len(self._utterances)
+
+    def __iter__(self) -> Iterator[Utterance]:
+        return iter(self._utterances)
+
+    @overload
+    def __getitem__(self, index: int) -> Utterance: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Corpus": ...
+    def __getitem__(self, index: int | slice) -> "Utterance | Corpus":
+        if isinstance(index, slice):
+            return Corpus(self._utterances[index], self.reading)
+        return self._utterances[index]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Corpus: {_count(len(self), 'recording')}, {_count(len(self.speakers), 'speaker')}>"
+        )
+
+    def only(self, speakers: Iterable[str]) -> "Corpus":
+        """Keep these speakers."""
+        kept = self._known(speakers)
+        return Corpus((u for u in self if u.speaker in kept), self.reading)
+
+    def without(self, speakers: Iterable[str]) -> "Corpus":
+        """Leave these speakers out."""
+        return self.only(set(self.speakers) - self._known(speakers))
+
+    def folds(self, k: int) -> list[tuple["Corpus", "Corpus"]]:
+        """Split by speaker into `k` (train, test) pairs; fold i tests `speakers[i::k]`."""
+        if not 2 <= k <= len(self.speakers):
+            raise InputError(
+                f"{_count(len(self.speakers), 'speaker')} cannot make {_count(k, 'fold')}.",
+                "Use at least two folds, and at least one speaker for each.",
+            )
+        groups = (self.speakers[fold::k] for fold in range(k))
+        return [(self.without(group), self.only(group)) for group in groups]
+
+    def describe(self) -> str:
+        """Say what was understood, without opening any audio."""
+        words = Counter(word for utterance in self for word in utterance.words)
+        lines = [
+            f"{_count(len(self), 'recording')} by {_count(len(self.speakers), 'speaker')}: "
+            + _some(self.speakers),
+            f"{_count(words.total(), 'word')}, {len(words):,} different: {_some(sorted(words))}",
+        ]
+        if wordless := sum(not utterance.words for utterance in self):
+            lines.append(f"{_count(wordless, 'recording')} with no words")
+        return "\n".join(filter(None, [*lines, self.reading]))
+
+    def _known(self, speakers: Iterable[str]) -> set[str]:
+        names = {speakers} if isinstance(speakers, str) else set(speakers)
+        if unknown := sorted(names.difference(self.speakers)):
+            hints = [hint for name in unknown if (hint := suggest(name, self.speakers))]
+            raise InputError(
+                f"the corpus has no speaker {' or '.join(map(repr, unknown))}.",
+                " ".join([*hints, f"Its speakers are {_some(self.speakers)}."]),
+            )
+        return names
+
+
+def _read(
+    path: Path, pattern: str | None, encoding: str | None, labels: StrPath | None, check: bool
+) -> tuple[list[Utterance], str]:
+    if path.is_dir():
+        locator = Locator(path)
+        manifest = locator.find("manifest.tsv") or locator.find("manifest.csv")
+        if manifest is None:
+            from hmmdigits.corpus.folder import read_folder
+
+            return read_folder(path, pattern, encoding, check)
+        path = manifest
+    utterances = read_manifest(path, encoding, check)
+    if pattern:
+        _log.warning("%s names the speakers and words, so the pattern is not used.", path)
+    return utterances, ""
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)

@@ -1,0 +1,60 @@
+"""Turning a command's AUDIO arguments into the recordings that they stand for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hmmdigits.audio.finding import audio_files
+from hmmdigits.audio.read import is_audio_name
+from hmmdigits.corpus.paths import Locator, list_locator
+from hmmdigits.corpus.table import NoHeaderError, read_table
+from hmmdigits.errors import InputError
+from hmmdigits.files import read_text
+
+_LIST_SUFFIXES = (".txt", ".tsv", ".csv", ".scp", ".list", ".lst")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+
+
+def expand_audio(arguments: Sequence[str], encoding: str | None = None) -> Iterator[str]:
+    """Yield recordings in order: a folder's, a list file's or a manifest's; all else as typed."""
+    for argument in arguments:
+        if argument not in ("-", "") and Path(argument).is_dir():
+            found = audio_files(argument)
+        elif argument != "-" and _is_list(Path(argument)):
+            found = _listed(Path(argument), encoding)
+        else:
+            found = [argument]
+        if not found:
+            raise InputError("there are no recordings in it.", "Check the path.", argument)
+        yield from found
+
+
+def _is_list(path: Path) -> bool:
+    """A list is named as one, or is text that names a recording."""
+    if is_audio_name(path) or not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            head = file.read(4096)
+    except OSError:
+        return False  # Reading it as audio will say why.
+    if path.suffix.lower() in _LIST_SUFFIXES:
+        return True
+    return not _CONTROL.search(head) and any(map(is_audio_name, head.decode("latin-1").split()))
+
+
+def _listed(path: Path, encoding: str | None) -> list[str]:
+    try:
+        rows = read_table(path, ["path"], encoding=encoding)
+        # A manifest names a file once for each of its spans.
+        names = list(dict.fromkeys(name for _, (name,) in rows))
+        locator = Locator(path.parent)
+    except NoHeaderError:
+        lines = (line.strip().split("\t")[0] for line in read_text(path, encoding).split("\n"))
+        names = [line.strip('" ') for line in lines if line and not _is_comment(line)]
+        locator = list_locator(path)
+    return [str(locator.find(name) or locator.expected(name)) for name in names]
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("# ") or (line.startswith("#") and not is_audio_name(line))

@@ -1,0 +1,98 @@
+"""Manifests: tables with the columns path, speaker, text, and optionally start and end."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from hmmdigits.corpus.paths import Locator, itemised, missing_files_error
+from hmmdigits.corpus.table import Row, read_table, write_table
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError
+
+COLUMNS = ("path", "speaker", "text")
+SPAN = ("start", "end")
+
+_TIME = re.compile(r"((?:\d{1,9}:){0,2})(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?\s*s?")
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+def read_manifest(path: Path, encoding: str | None = None, check: bool = True) -> list[Utterance]:
+    """Read a manifest. With `check`, files that cannot be found are one error."""
+    rows = read_table(path, COLUMNS, SPAN, encoding)
+    _check_filled(rows, path)
+    times = (cell for _, cells in rows for cell in cells[3:])
+    decimal_comma = any("," in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in times)
+    locator = Locator(path.parent)
+    utterances = []
+    missing: list[tuple[int | None, Path]] = []
+    for line, (name, speaker, text, start, end) in rows:
+        file = locator.find(name)
+        if file is None:
+            file = locator.expected(name)
+            missing.append((line, file))
+        span = _span(start, end, decimal_comma, path, line) if start or end else ()
+        utterances.append(Utterance(file, speaker, tuple(text.split()), *span))
+    if missing and check:
+        raise missing_files_error(path, missing, (utterance.path for utterance in utterances))
+    return utterances
+
+
+def write_manifest(path: Path, utterances: Sequence[Utterance]) -> None:
+    """Write a manifest whose paths are relative to it."""
+    base = path.parent.resolve()
+    parents = {utterance.path.parent for utterance in utterances}
+    folders = {parent: _relative(parent.resolve(), base) for parent in parents}
+    has_spans = any(u.start is not None or u.end is not None for u in utterances)
+
+    def row(u: Utterance) -> list[str]:
+        span = ["" if time is None else repr(float(time)) for time in (u.start, u.end)]
+        name = (folders[u.path.parent] / u.path.name).as_posix()
+        # Cells are trimmed when read, so a name must not start with a space.
+        return ["./" * name[0].isspace() + name, u.speaker, u.text, *span * has_spans]
+
+    write_table(path, COLUMNS + SPAN * has_spans, map(row, utterances))
+
+
+def _relative(folder: Path, base: Path) -> Path:
+    return Path(os.path.relpath(folder, base)) if folder.drive == base.drive else folder
+
+
+def _check_filled(rows: list[Row], path: Path) -> None:
+    gaps = [
+        f"line {line}: {cells[0]} has no speaker" if cells[0] else f"line {line}: no path"
+        for line, cells in rows
+        if not (cells[0] and cells[1])
+    ]
+    if gaps:
+        raise InputError(
+            f"some rows are incomplete:\n{itemised(gaps, len(gaps))}",
+            "Give each row a path and a speaker, separated as in the header.",
+            path,
+        )
+
+
+def _span(
+    start: str, end: str, decimal_comma: bool, path: Path, line: int
+) -> tuple[float | None, float | None]:
+    first, last = (_seconds(cell, decimal_comma, path, line) for cell in (start, end))
+    if last is not None and last <= (first or 0):
+        problem = f"the end, {end}, is not after the start, {start or 0}."
+        raise InputError(problem, "Give both in seconds from the start of the file.", path, line)
+    return first, last
+
+
+def _seconds(cell: str, decimal_comma: bool, path: Path, line: int) -> float | None:
+    """Read `1.5`, `1,5` or `0:01.5`. `decimal_comma` says that other cells prove `1,500` is 1.5."""
+    if not cell:
+        return None
+    remedy = "Write seconds with a decimal point, such as 12.5."
+    match = _TIME.fullmatch(cell) if len(cell) < 40 else None
+    if match is None:
+        raise InputError(f"{cell!r} is not a time.", remedy, path, line)
+    if not decimal_comma and _MAYBE_THOUSANDS.fullmatch(cell):
+        problem = f"{cell!r} could be {cell.replace(',', '.')} or {cell.replace(',', '')} seconds."
+        raise InputError(problem, remedy, path, line)
+    clock, seconds, exponent = match.groups("")
+    minutes = sum(int(part) * 60**power for power, part in enumerate(clock.split(":")[-2::-1]))
+    return 60 * minutes + float(seconds.replace(",", ".") + exponent)

@@ -1,0 +1,166 @@
+"""Finding the files that a list names, though it was written on another machine."""
+
+import os
+import re
+import unicodedata
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hmmdigits.errors import InputError, suggest
+
+MAX_LISTED = 200
+
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_MAX_DEPTH = 64
+
+
+def folded(name: str) -> str:
+    """A name as Windows and macOS compare it: without case or choice of Unicode form."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class Locator:
+    """Finds many files, reading each folder once.
+
+    A relative name is looked for under `base`, then under each of `others`. Backslashes,
+    letter case and Unicode form may differ. An absolute path that does not exist is
+    re-rooted: its longest tail that exists under one of those folders is taken.
+    """
+
+    def __init__(self, base: Path, others: Sequence[Path] = ()) -> None:
+        self._roots = (base, *others)
+        self._folders: dict[str, tuple[Path, frozenset[str]]] = {}
+        self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._rerooted: dict[Path, str] = {}
+
+    def find(self, name: str) -> Path | None:
+        """Return the file that `name` means, or None if there is none."""
+        head, slash, tail = name.rpartition("/")
+        if (known := self._folders.get(head + slash)) is None:
+            folder = self._roots[0] / (head + slash)
+            known = self._folders[head + slash] = folder, frozenset(file_names(folder))
+        if tail in known[1]:
+            return known[0] / tail
+        return self._search(name.replace("\\", "/"))
+
+    def expected(self, name: str) -> Path:
+        """Where a file that was not found should have been."""
+        return self._roots[0] / name.replace("\\", "/")
+
+    def _search(self, name: str) -> Path | None:
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        if not _ABSOLUTE.match(name):
+            return next(filter(None, (self._descend(root, parts) for root in self._roots)), None)
+        if name.startswith("/") and (found := self._descend(Path("/"), parts)):
+            return found
+        for first in range(max(len(parts) - _MAX_DEPTH, 0), len(parts)):
+            for root in self._roots:
+                if found := self._descend(root, parts[first:]):
+                    other = self._rerooted.setdefault(found, name)
+                    if folded(other) != folded(name):
+                        raise InputError(
+                            f"both {other} and {name} would be this file.",
+                            "Correct the paths, or make them relative.",
+                            found,
+                        )
+                    return found
+        return None
+
+    def _descend(self, path: Path, parts: list[str]) -> Path | None:
+        for part in parts:
+            names = [part] if part == ".." else self._listing(path).get(folded(part), [])
+            if not names:
+                return None
+            if part not in names and len(names) > 1:
+                both = " or ".join(sorted(names))
+                raise InputError(f"{part} could be {both}.", "Write the name exactly.", path)
+            path /= part if part in names else names[0]
+        return path if os.path.isfile(path) else None  # noqa: PTH113 (this one never raises)
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            for entry in _entries(folder):
+                listing.setdefault(folded(entry.name), []).append(entry.name)
+        return self._listings[folder]
+
+
+def list_locator(listing: Path) -> Locator:
+    """A locator for a list of files, which people write from wherever they will run the tool."""
+    folder = listing.parent
+    return Locator(folder, [Path(), *folder.absolute().parents[:2]])
+
+
+def locate(name: str, base: Path) -> Path:
+    """Find one file as `Locator` does; if it is missing, return where it should be."""
+    locator = Locator(base)
+    return locator.find(name) or locator.expected(name)
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (OSError, ValueError):
+        return []
+
+
+def file_names(folder: Path) -> list[str]:
+    """The names of the files in a folder; none if it cannot be read."""
+    return [
+        entry.name
+        for entry in _entries(folder)
+        if (os.path.isfile(entry) if entry.is_symlink() else entry.is_file())  # noqa: PTH113
+    ]
+
+
+class NearestName:
+    """Suggests names from a large set, comparing only those that start or end alike."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = {folded(name): name for name in names}
+        self._forward = sorted(self._names)
+        self._backward = sorted(name[::-1] for name in self._names)
+
+    def __call__(self, name: str) -> str:
+        """Return "Did you mean ...?", or "" if no name is near."""
+        key = folded(name)
+        near = _around(self._forward, key) + [n[::-1] for n in _around(self._backward, key[::-1])]
+        return suggest(name[:1000], (self._names[candidate] for candidate in near))
+
+
+def _around(ordered: list[str], key: str) -> list[str]:
+    place = bisect(ordered, key)
+    return ordered[max(place - 8, 0) : place + 8]
+
+
+def itemised(items: Iterable[str], count: int) -> str:
+    """Lay out `count` items one a line, for a message; past MAX_LISTED they are only counted."""
+    lines = [f"  {item}".rstrip() for item, _ in zip(items, range(MAX_LISTED), strict=False)]
+    return "\n".join(lines + [f"  and {count - MAX_LISTED:,} more"] * (count > MAX_LISTED))
+
+
+def missing_files_error(
+    listing: Path, missing: Sequence[tuple[int | None, Path]], found: Iterable[Path]
+) -> InputError:
+    """One error for all the (line, path) that a list names in vain, each with the nearest name.
+
+    Files that the list does name, `found`, are not suggested.
+    """
+    taken = set(found)
+    nearest: dict[Path, NearestName] = {}
+
+    def describe(line: int | None, path: Path) -> str:
+        folder = path.parent
+        if folder not in nearest:
+            nearest[folder] = NearestName(n for n in file_names(folder) if folder / n not in taken)
+        hint = nearest[folder](path.name) if os.path.isdir(folder) else "(no such folder)"  # noqa: PTH112
+        return f"line {line}: {path}  {hint}" if line else f"{path}  {hint}"
+
+    items = itemised((describe(*item) for item in missing), len(missing))
+    return InputError(
+        f"{len(missing):,} of the files that it lists cannot be found:\n{items}",
+        f"Correct or remove them. Paths are relative to {listing.absolute().parent}.",
+        listing,
+    )

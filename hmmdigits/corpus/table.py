@@ -1,0 +1,133 @@
+"""Delimited tables with a header, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from hmmdigits.errors import InputError
+from hmmdigits.files import StrPath, read_text, write_text
+
+Row = tuple[int, list[str]]  # A line number, and one cell for each column asked for.
+
+_HEADER_LINES = 100
+_DELIMITERS = "\t,;|"
+_OTHER_NAMES = {
+    "path": ("file", "filename", "filepath", "audio", "audiofile", "audiopath", "wav", "recording"),
+    "speaker": ("speakerid", "speakername", "spk", "clientid"),
+    "text": ("transcript", "transcription", "sentence", "words", "label"),
+    "start": ("starttime", "starts", "startsec", "startseconds", "begin"),
+    "end": ("endtime", "ends", "endsec", "endseconds", "stop"),
+}
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@]")
+
+
+class NoHeaderError(InputError):
+    """No row of the file names any of the columns: it may not be a table at all."""
+
+
+def read_table(
+    path: StrPath,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    encoding: str | None = None,
+) -> list[Row]:
+    """Read the columns `required`, then `optional` ("" where absent), of each row.
+
+    The separator is whichever makes a header of one of the first lines. Lines above
+    that, empty rows, repeats of the header and other columns are skipped.
+    """
+    lines = read_text(path, encoding).split("\n")
+    skipped, delimiter, header = _find_header(lines, required, path)
+    columns = [_column(name, header, path, skipped) for name in (*required, *optional)]
+    rows = []
+    for line, cells in _records(lines, skipped, delimiter, path):
+        if len(cells) > len(header) and "".join(cells[len(header) :]).strip():
+            raise InputError(
+                f"this row has {len(cells)} cells, but the header has {len(header)}.",
+                f"Put quotes round a cell that contains {delimiter!r}.",
+                path,
+                line,
+            )
+        cells += [""] * (len(header) - len(cells))
+        picked = ["" if column is None else cells[column].strip() for column in columns]
+        if "'" in "".join(picked):
+            picked = [
+                cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in picked
+            ]
+        repeats_header = "." not in picked[0] and list(map(_key, cells)) == header
+        if any(picked) and not repeats_header:
+            rows.append((line, picked))
+    return rows
+
+
+def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Write TSV, or CSV to a `.csv` path, in which no cell is a formula to a spreadsheet."""
+    is_csv = Path(path).suffix.lower() == ".csv"
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="," if is_csv else "\t", lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    # Without the mark, Excel opens CSV in a local code page.
+    write_text(path, "\ufeff" * is_csv + text.getvalue())
+
+
+def _key(cell: str) -> str:
+    return "".join(filter(str.isalnum, cell.casefold()))
+
+
+def _matches(name: str, header: list[str]) -> list[int]:
+    """The columns called `name`, or failing that, by another word for it."""
+    exact = [index for index, key in enumerate(header) if key == name]
+    return exact or [index for index, key in enumerate(header) if key in _OTHER_NAMES.get(name, ())]
+
+
+def _column(name: str, header: list[str], path: StrPath, line: int) -> int | None:
+    found = _matches(name, header)
+    if len(found) > 1:
+        which = " and ".join(f"{index + 1} ({header[index]})" for index in found)
+        raise InputError(f"columns {which} could each be {name!r}.", "Rename one.", path, line)
+    return found[0] if found else None
+
+
+def _find_header(
+    lines: list[str], required: Sequence[str], path: StrPath
+) -> tuple[int, str, list[str]]:
+    """Return the header's line number, its delimiter and its cells' keys."""
+    fewest, nearest = list(required), None
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for number, line in islice(filled, _HEADER_LINES):
+        for delimiter in _DELIMITERS:
+            header = list(map(_key, next(_reader([line[:100_000]], delimiter))))
+            missing = [name for name in required if not _matches(name, header)]
+            if not missing:
+                return number, delimiter, header
+            if len(missing) < len(fewest):
+                fewest, nearest = missing, number
+    remedy = f"Name the columns {', '.join(required)} in the first row, between tabs or commas."
+    if nearest is None:
+        raise NoHeaderError("there is no header row.", remedy, path, 1)
+    names = " or ".join(map(repr, fewest))
+    raise InputError(f"the header has no column {names}.", remedy, path, nearest)
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _records(lines: list[str], skipped: int, delimiter: str, path: StrPath) -> Iterator[Row]:
+    """Yield the rows after the first `skipped` lines, each with the line on which it starts."""
+    line = skipped + 1
+    remedy = 'Close the quotation mark, or write it twice ("") inside a quoted cell.'
+    try:
+        for cells in _reader((text + "\n" for text in lines[skipped:]), delimiter):
+            joined = "".join(cells)
+            if "\n" in joined and any(delimiter in cell.partition("\n")[2] for cell in cells):
+                raise InputError("a quoted cell runs on into the next row.", remedy, path, line)
+            yield line, cells
+            line += 1 + joined.count("\n")
+    except csv.Error as error:
+        raise InputError(f"cannot read this row: {error}.", remedy, path, line) from error
