@@ -1,9 +1,16 @@
 """The word network: every sentence that may be said, as a graph with words on its nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import inf
+from typing import Protocol
+
+from hmmdigits.language.graphs import components, distances
 
 Arc = tuple[int, int, float]  # Source node, target node, log probability.
+_Links = list[dict[int, float]]  # For each node: neighbour -> log probability.
+
+_SAMPLE_WORDS = 20  # A sampled sentence this long takes the shortest way to the end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +29,172 @@ class WordNetwork:
         """The distinct words, in order of first appearance."""
         return list(dict.fromkeys(word for word in self.nodes if word is not None))
 
+    def links(self) -> tuple[_Links, _Links]:
+        """For each node, the arcs that leave it and the arcs that enter it."""
+        return _links(len(self.nodes), self.arcs)
+
+
+class Random(Protocol):
+    """A source of uniform numbers, such as `random.Random` or numpy's `Generator`."""
+
+    def random(self) -> float: ...
+
 
 def linear(words: Sequence[str]) -> WordNetwork:
     """Accept just this sentence."""
     return WordNetwork((None, *words, None), tuple((n, n + 1, 0.0) for n in range(len(words) + 1)))
+
+
+def repeated(words: Iterable[str], n: int) -> WordNetwork:
+    """Accept any `n` of the words."""
+    choices = list(dict.fromkeys(words))
+    if not choices or n < 1:
+        raise ValueError("a network needs at least one word")
+    nodes: list[str | None] = [None]
+    arcs = []
+    for _ in range(n):
+        before, after = len(nodes) - 1, len(nodes) + len(choices)
+        nodes += [*choices, None]
+        for node in range(before + 1, after):
+            arcs += [(before, node, 0.0), (node, after, 0.0)]
+    return WordNetwork(tuple(nodes), tuple(arcs))
+
+
+def isolated(words: Iterable[str]) -> WordNetwork:
+    """Accept exactly one of the words."""
+    return repeated(words, 1)
+
+
+def loop(words: Iterable[str]) -> WordNetwork:
+    """Accept one or more of the words."""
+    once = isolated(words)
+    end = len(once.nodes) - 1
+    return tidy(once.nodes, [*once.arcs, (end, 0, 0.0)], 0, end)
+
+
+def tidy(nodes: Sequence[str | None], arcs: Iterable[Arc], start: int, end: int) -> WordNetwork:
+    """Make a network of the sentences on any graph's paths from `start` to `end`.
+
+    Each sentence keeps the score of its best path, except that arcs within a cycle of empty
+    nodes become free. Raises ValueError if there is no path.
+    """
+    labels = [None, *nodes, None]
+    last = len(labels) - 1
+    shifted = [(0, start + 1, 0.0), *((a + 1, b + 1, p) for a, b, p in arcs), (end + 1, last, 0.0)]
+    leaving, entering = _links(len(labels), shifted)
+    alive = distances(leaving, [0]).keys() & distances(entering, [last]).keys()
+    if not alive:
+        raise ValueError("no path leads from the start to the end")
+
+    empty = [node for node in range(1, last) if labels[node] is None and node in alive]
+    cycles = components(leaving, entering, empty, set(range(len(labels))).difference(empty))
+    merged = {node: node for node in alive} | {node: cycle[0] for cycle in cycles for node in cycle}
+    between = ((merged[a], merged[b], p) for a, b, p in shifted if a in alive and b in alive)
+    leaving, entering = _links(
+        len(labels), ((a, b, p) for a, b, p in between if a != b or labels[a] is not None)
+    )
+
+    # In these orders no arc is moved twice along a chain of empty nodes.
+    junctions = [cycle[0] for cycle in cycles]
+    _bypass(reversed(junctions), leaving, entering)
+    _bypass(junctions, entering, leaving)
+
+    kept = [node for node in range(last) if leaving[node]] + [last]
+    number = {node: index for index, node in enumerate(kept)}
+    return WordNetwork(
+        tuple(labels[node] for node in kept),
+        tuple((number[a], number[b], p) for a in kept for b, p in sorted(leaving[a].items())),
+    )
+
+
+def _links(size: int, arcs: Iterable[Arc]) -> tuple[_Links, _Links]:
+    leaving: _Links = [{} for _ in range(size)]
+    entering: _Links = [{} for _ in range(size)]
+    for a, b, weight in arcs:
+        leaving[a][b] = entering[b][a] = max(weight, leaving[a].get(b, -inf))
+    return leaving, entering
+
+
+def _bypass(junctions: Iterable[int], ahead: _Links, behind: _Links) -> None:
+    """Remove each junction that has one arc ahead, joining the arcs behind it to that one."""
+    for node in junctions:
+        if len(ahead[node]) == 1:
+            b, onward = ahead[node].popitem()
+            del behind[b][node]
+            for a, weight in behind[node].items():
+                del ahead[a][node]
+                ahead[a][b] = behind[b][a] = max(weight + onward, ahead[a].get(b, -inf))
+            behind[node] = {}
+
+
+def renamed(network: WordNetwork, mapping: Callable[[str], str | None]) -> WordNetwork:
+    """Replace each word; None makes its nodes empty."""
+    names = {word: mapping(word) for word in network.words}
+    nodes = [None if word is None else names[word] for word in network.nodes]
+    return tidy(nodes, network.arcs, 0, len(nodes) - 1)
+
+
+def excluding(
+    network: WordNetwork, sentences: Iterable[Sequence[str]], spoken: Callable[[str], str | None]
+) -> WordNetwork | None:
+    """The network without these sentences, or None if it has no others.
+
+    `spoken` gives the word that a node's word counts as in a sentence, or None if it is silent.
+    """
+    trie: dict[tuple[int, str], int] = {}  # (prefix, next word) -> prefix; 0 is the empty one.
+    complete = set()
+    for sentence in sentences:
+        prefix = 0
+        for word in sentence:
+            prefix = trie.setdefault((prefix, word), len(trie) + 1)
+        complete.add(prefix)
+
+    said = [None if word is None else spoken(word) for word in network.nodes]
+    leaving, _ = network.links()
+    end, astray = len(said) - 1, -1  # A path is astray once it has left the trie.
+    pairs = [(0, 0), (end, astray)]
+    number = {pair: index for index, pair in enumerate(pairs)}
+    arcs = []
+    for source, (node, prefix) in enumerate(pairs):  # The list grows as pairs are reached.
+        for other, weight in leaving[node].items():
+            if other == end:
+                if prefix not in complete:
+                    arcs.append((source, 1, weight))
+                continue
+            output = said[other]
+            pair = (other, trie.get((prefix, output), astray) if output else prefix)
+            if pair not in number:
+                number[pair] = len(pairs)
+                pairs.append(pair)
+            arcs.append((source, number[pair], weight))
+    if all(target != 1 for _, target, _ in arcs):
+        return None
+    return tidy([network.nodes[node] for node, _ in pairs], arcs, 0, 1)
+
+
+def accepts(network: WordNetwork, words: Iterable[str]) -> bool:
+    """Whether the network has this sentence."""
+    leaving, _ = network.links()
+    silent = [[other for other in others if network.nodes[other] is None] for others in leaving]
+    reached = distances(silent, [0])
+    for word in words:
+        onward = [other for node in reached for other in leaving[node]]
+        reached = distances(silent, (node for node in onward if network.nodes[node] == word))
+    return len(network.nodes) - 1 in reached
+
+
+def sample(network: WordNetwork, rng: Random) -> tuple[str, ...]:
+    """A random sentence of the network; arcs are equally likely, whatever their weights."""
+    leaving, entering = network.links()
+    end = len(network.nodes) - 1
+    remaining = distances(entering, [end])
+    words: list[str] = []
+    node = 0
+    while node != end:
+        choices = list(leaving[node])
+        if len(words) >= _SAMPLE_WORDS:
+            choices = [other for other in choices if remaining[other] < remaining[node]]
+        node = choices[int(rng.random() * len(choices))]
+        if (word := network.nodes[node]) is not None:
+            words.append(word)
+    return tuple(words)

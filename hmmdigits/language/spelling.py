@@ -1,0 +1,34 @@
+"""Which differences between two written words do not matter."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# What transcripts and grammars write for silence or the edge of a sentence, folded.
+MARKERS = frozenset(
+    {"sil", "sp", "silence", "<sil>", "!sil", "<s>", "</s>", "!enter", "!exit", "!null"}
+    | {f"sent{joint}{edge}" for joint in "-_" for edge in ("start", "end")}
+    | {f"{edge}{joint}sil" for joint in "-_" for edge in ("start", "end")}
+)
+
+# Keypad words such as * and # are not among these.
+_PUNCTUATION = ".,;:!?¡¿…'\"‘’‚“”„«»‹›()[]{}-‐‑–—।॥،؛؟۔。、，！？"
+_DIGITS = re.compile(r"\d+(?:[-,]\d+)*")
+
+
+@lru_cache(maxsize=2**14)
+def fold(token: str) -> str:
+    """Remove letter case, joiners and other invisible characters; compose; make digits ASCII."""
+    letters = unicodedata.normalize("NFD", token).casefold()
+    visible = (letter for letter in letters if unicodedata.category(letter) != "Cf")
+    return unicodedata.normalize("NFC", "".join(str(unicodedata.decimal(c, c)) for c in visible))
+
+
+def bare(token: str) -> str:
+    """The token without the punctuation round it."""
+    return unicodedata.normalize("NFC", token).strip(_PUNCTUATION)
+
+
+def digits(token: str) -> list[str]:
+    """The digits of a numeral such as 402 or 4-0-2, in any script; none for any other token."""
+    return re.findall(r"\d", token) if _DIGITS.fullmatch(fold(token)) else []

@@ -1,0 +1,136 @@
+"""HTK's grammar notation as a Lark parser, and what to say when a text breaks its rules."""
+
+from functools import cache
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from hmmdigits.errors import InputError, LimitError
+from hmmdigits.files import StrPath
+
+MAX_NESTING = 100
+
+# HParse stops reading at the last bracket, so grammars in use may have ";" or END after it.
+_NOTATION = r"""
+start: definition* "(" choice ")" (";" | WORD)?
+definition: VARIABLE "=" choice ";"
+?choice: sequence ("|" sequence)*
+?sequence: item+
+?item: WORD
+     | VARIABLE
+     | "(" choice ")"
+     | "[" choice "]" -> optional
+     | "<" choice ">" -> one_or_more
+     | "{" choice "}" -> zero_or_more
+
+NAME: /(?:\\.|[^\s\\\/$=;|()\[\]{}<>]|\/(?!\*))+/
+VARIABLE: "$" NAME
+WORD: /(?![#%*]|\/\/)/ NAME
+%ignore /\s+/
+%ignore /\/\*(?s:.*?)\*\//
+"""
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+_SHAPE = "A grammar is definitions, then one expression in parentheses: $d = one | two; ( $d )"
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_NOTATION, parser="lalr", lexer="basic")
+
+
+def fault(problem: str, remedy: str, source: StrPath, token: Token) -> InputError:
+    """An error that points at a token."""
+    return InputError(problem, remedy, source, token.line, token.column)
+
+
+def parse(text: str, source: StrPath) -> Tree[Token]:
+    """Parse a grammar into its definitions, followed by its main expression."""
+    parser = _parser().parse_interactive(text)
+    tokens: list[Token] = []
+    opened: list[Token] = []
+    try:
+        for token in parser.iter_parse():
+            if token == "<" and text.startswith("<<", token.start_pos):
+                problem = "context-dependent loops, << >>, are not supported."
+                raise fault(
+                    problem, "Use < >; write a loop in a loop as < < a > b >.", source, token
+                )
+            if token in _CLOSERS:
+                opened.append(token)
+            elif opened and token == _CLOSERS[opened[-1]]:
+                opened.pop()
+            if len(opened) > MAX_NESTING:
+                problem = f"brackets are nested deeper than the limit of {MAX_NESTING}."
+                raise LimitError(problem, "Remove some.", source, token.line, token.column)
+            tokens.append(token)
+        tokens.append(Token("$END", ""))
+        tree = parser.feed_eof()
+    except UnexpectedCharacters as error:
+        problem, remedy = _stray(text[error.pos_in_stream :])
+        raise InputError(problem, remedy, source, error.line, error.column) from None
+    except UnexpectedToken:
+        raise _misplaced(tokens, source) from None
+    if tokens[-2].type == "WORD":
+        if tokens[-2] != "END":
+            raise _misplaced(tokens[:-1], source)
+        tree.children.pop()
+    return tree
+
+
+def _stray(rest: str) -> tuple[str, str]:
+    """Explain the character that starts `rest`, which begins no token."""
+    escape = f"To use it in a word, write \\{rest[0]}"
+    if rest.startswith("/*"):
+        return "this comment is never closed.", "End it with */"
+    if rest.startswith(("#", "%", "//")):
+        return f"'{rest[0]}' does not start a comment.", f"Write /* a comment */. {escape}"
+    if rest.startswith("$"):
+        return "'$' has no name after it.", f"Write a variable as $name. {escape}"
+    return f"'{rest[0]}' cannot stand here.", f"Repeat with {{ }} or < >. {escape}"
+
+
+def _misplaced(tokens: list[Token], source: StrPath) -> InputError:
+    """Explain why the last token cannot follow the others."""
+    *before, token = tokens
+    opened: list[Token] = []
+    defining, last_group = None, len(before)
+    for index, earlier in enumerate(before):
+        if earlier in _CLOSERS:
+            if not opened and earlier == "(":
+                last_group = index
+            opened.append(earlier)
+        elif earlier in _CLOSERS.values():
+            opened.pop()
+        elif earlier in ("=", ";"):
+            defining, last_group = before[index - 1] if earlier == "=" else None, len(before)
+
+    if not before and not token:
+        return InputError("the grammar is empty.", _SHAPE, source, 1, 1)
+    if not before and token == "VERSION":
+        remedy = "Give the grammar it was made from, or use `hmmdigits htk import`."
+        return fault("this is an SLF network, not a grammar.", remedy, source, token)
+    previous = before[-1] if before else token
+    wants_item = bool(before) and previous in (*_CLOSERS, "|", "=")
+    if wants_item and token not in ("", "="):
+        remedy = "Add one, or put [ ] round what may be left out."
+        return fault(
+            f"a word is missing between '{previous}' and '{token}'.", remedy, source, token
+        )
+    if opened and token != "=":
+        bracket = opened[-1]
+        remedy = f"Add '{_CLOSERS[bracket]}'" + (
+            f" before line {token.line}'s '{token}'." if token else "."
+        )
+        return fault(f"this '{bracket}' is never closed.", remedy, source, bracket)
+    if token in _CLOSERS.values():
+        return fault(f"this '{token}' closes nothing.", "Remove it, or open it.", source, token)
+    if defining and not opened and (not token or (token == "=" and previous.type == "VARIABLE")):
+        last = before[-2] if token else before[last_group - 1]
+        problem = f"the definition of {defining} does not end with ';'."
+        return InputError(problem, "Add one.", source, last.end_line, last.end_column)
+    if not token:
+        return fault("the main expression is missing after this.", _SHAPE, source, previous)
+    if defining or opened:
+        remedy = f"End each definition with ';'. To use it in a word, write \\{token}"
+        return fault(f"'{token}' cannot stand here.", remedy, source, token)
+    return fault(f"'{token}' is outside the grammar's parentheses.", _SHAPE, source, token)
