@@ -1,0 +1,94 @@
+"""The one causal endpointer, shared by files and streams.
+
+A stretch stays open while the last moments hold something well above the recent noise floor in
+some part of the spectrum. It errs towards keeping sound: what is speech is for the model to say.
+"""
+
+import numpy as np
+
+GROUPS = 6  # Bands are pooled into this many, which steadies their levels.
+SMOOTHING_SECONDS = 0.05
+HANGOVER_SECONDS = 0.26  # Longer than a stop's closure; it is most of a live result's delay.
+LEAD_SECONDS = 0.25  # Kept before an onset, for weak first consonants.
+MEMORY_SECONDS = 1.3  # How far back the noise floor and the peak are sought.
+RISE_DB = 10.0  # Over the floor, in the mean of the two groups that rise most.
+DEPTH_DB = 48.0  # The floor is never further than this under the recent peak.
+LONGEST_SECONDS = 10.0  # A longer stretch is cut at its quietest recent frame.
+SEARCHED_SECONDS = 3.0
+
+
+def _trailing(how: np.ufunc, values: np.ndarray, span: int) -> np.ndarray:
+    """The minimum or maximum of each row and the `span - 1` rows before it."""
+    values, covered = values.copy(), 1
+    while covered < min(span, len(values)):
+        step = min(covered, span - covered)
+        values[step:] = how(values[step:], values[:-step])
+        covered += step
+    return values
+
+
+class Endpointer:
+    """Turns frames of band powers into (first, past-the-last) frames of stretches of sound.
+
+    The stretches do not depend on how the frames are divided between calls.
+    """
+
+    def __init__(self, frame_seconds: float) -> None:
+        def frames(seconds: float) -> int:
+            return max(1, round(seconds / frame_seconds))
+
+        self._smoothing, self._hangover = frames(SMOOTHING_SECONDS), frames(HANGOVER_SECONDS)
+        self._lead, self._memory = frames(LEAD_SECONDS), frames(MEMORY_SECONDS)
+        self._longest, self._searched = frames(LONGEST_SECONDS), frames(SEARCHED_SECONDS)
+        self._history: np.ndarray | None = None
+        self._frames = 0
+        self._last_end = 0
+        self.open_since: int | None = None
+
+    @property
+    def needed_from(self) -> int:
+        """The earliest frame that a stretch still to come can hold."""
+        if self.open_since is not None:
+            return self.open_since
+        return max(self._last_end, self._frames - self._lead)
+
+    def feed(self, bands: np.ndarray) -> list[tuple[int, int]]:
+        """Take (frames, bands) powers; return the stretches that they complete."""
+        if not len(bands):
+            return []
+        edges = np.arange(GROUPS) * bands.shape[1] // GROUPS
+        groups = np.add.reduceat(bands, edges, axis=1, dtype=np.float64) + 1e-9
+        if self._history is None:
+            self._history = np.repeat(groups[:1], self._smoothing - 1, axis=0)
+        powers = np.concatenate([self._history, groups])
+        self._history = powers[-(max(self._memory, self._searched) + self._smoothing) :]
+        size = len(powers) - self._smoothing + 1
+        levels = sum((powers[k : k + size] for k in range(1, self._smoothing)), powers[:size])
+        sounding = self._sounding(levels)[-len(bands) :].tolist()
+        stretches = []
+        for frame, on in enumerate(sounding, self._frames):
+            if self.open_since is None:
+                if on:
+                    self.open_since = max(self._last_end, frame - self._lead)
+            elif not on:
+                stretches.append((self.open_since, frame))
+                self.open_since, self._last_end = None, frame
+            elif frame - self.open_since >= self._longest:
+                row = size - len(bands) + frame - self._frames
+                recent = levels[row - self._searched : row].sum(axis=1)
+                cut = frame - self._searched + int(recent.argmin()) - self._smoothing // 2
+                stretches.append((self.open_since, cut))
+                self.open_since = cut
+        self._frames += len(bands)
+        return stretches
+
+    def finish(self) -> list[tuple[int, int]]:
+        """Close the stretch that is open, if one is."""
+        first, self.open_since, self._last_end = self.open_since, None, self._frames
+        return [] if first is None else [(first, self._frames)]
+
+    def _sounding(self, levels: np.ndarray) -> np.ndarray:
+        peak = _trailing(np.maximum, levels.max(axis=1, keepdims=True), self._memory)
+        floor = np.maximum(_trailing(np.minimum, levels, self._memory), peak / 10 ** (DEPTH_DB / 10))
+        rise = np.sort(_trailing(np.maximum, levels, self._hangover) / floor, axis=1)
+        return rise[:, -1] * rise[:, -2] > 10 ** (2 * RISE_DB / 10)

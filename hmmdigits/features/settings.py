@@ -1,0 +1,78 @@
+"""Front-end settings: data that a recipe gives and a model keeps."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+_Share = Annotated[float, Meta(ge=0, le=1)]
+_Hertz = Annotated[float, Meta(ge=0)]
+_Milliseconds = Annotated[float, Meta(ge=1, le=1000)]
+_Decibels = Annotated[float, Meta(gt=0, le=200)]
+
+
+class FrontEnd(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How samples become feature vectors. The defaults give HTK's MFCC_0_D_A."""
+
+    kind: Literal["mfcc", "plp", "fbank"] = "mfcc"
+    rate: Annotated[int, Meta(ge=2000, le=384_000)] = 16_000
+    window_ms: _Milliseconds = 25.0
+    shift_ms: _Milliseconds = 10.0
+    remove_offset: bool = False  # Subtract each frame's mean.
+    preemphasis: _Share = 0.97
+    hamming: bool = True
+    power: bool = False  # Filter the power spectrum, not the magnitude.
+    filters: Annotated[int, Meta(ge=2, le=256)] = 26
+    low_hz: _Hertz | None = None
+    high_hz: _Hertz | None = None
+    coefficients: Annotated[int, Meta(ge=1, le=256)] = 12
+    lpc_order: Annotated[int, Meta(ge=1, le=256)] = 12  # For PLP.
+    lifter: Annotated[int, Meta(ge=0, le=1000)] = 22
+    c0: bool = True
+    energy: bool = False
+    raw_energy: bool = True  # Measured before pre-emphasis and the window.
+    normalise_energy: bool = True
+    energy_scale: float = 0.1
+    energy_floor_db: _Decibels = 50.0
+    drop_energy: bool = False  # Keep only the deltas of the energy (or c0), as HTK's _N does.
+    subtract_mean: _Share = 0.0  # The share of the cepstral mean to take away.
+    deltas: Annotated[int, Meta(ge=0, le=3)] = 2  # 2 is deltas and accelerations.
+    delta_window: Annotated[int, Meta(ge=1, le=20)] = 2
+    # Cut at pauses; scale each stretch to its loudest frame, with a floor `floor_db` under that.
+    sturdy: bool = False
+    floor_db: _Decibels = 50.0
+
+    def __post_init__(self) -> None:
+        if self.sturdy and not self.power:
+            raise ValueError("a sturdy front end needs power = true")
+        if self.kind == "mfcc" and self.coefficients > self.filters:
+            raise ValueError("there are more coefficients than filters")
+        if (self.low_hz or 0) >= min(self.high_hz or self.rate, self.rate / 2):
+            raise ValueError("low_hz must be under high_hz and under half the rate")
+        if self.drop_energy and not (self.deltas and (self.energy or self.c0)):
+            raise ValueError("drop_energy needs deltas, and energy or c0")
+
+    @property
+    def window(self) -> int:
+        """Samples in a frame, rounded down as HTK does."""
+        return int(self.window_ms * self.rate / 1000 + 1e-6)
+
+    @property
+    def shift(self) -> int:
+        """Samples from one frame to the next."""
+        return int(self.shift_ms * self.rate / 1000 + 1e-6)
+
+    @property
+    def frame_seconds(self) -> float:
+        """Seconds from one frame to the next."""
+        return self.shift / self.rate
+
+    @property
+    def dimension(self) -> int:
+        """The length of a feature vector."""
+        base = self.filters if self.kind == "fbank" else self.coefficients + self.c0
+        return (base + self.energy) * (1 + self.deltas) - self.drop_energy
+
+    def frames_in(self, samples: int) -> int:
+        """How many whole frames so many samples hold."""
+        return max(0, (samples - self.window) // self.shift + 1)

@@ -1,0 +1,115 @@
+"""The one framing and spectrum path. Many recordings go through it at once."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hmmdigits.features.settings import FrontEnd
+
+FULL_SCALE = 32768.0  # HTK's floors assume 16-bit sample values.
+_BLOCK_SAMPLES = 2**16  # Frames are transformed in blocks that stay in the cache.
+
+
+def _mel(hertz: np.ndarray | float) -> np.ndarray:
+    return 1127 * np.log1p(np.asarray(hertz) / 700)
+
+
+def _fft_size(front_end: FrontEnd) -> int:
+    return 1 << (front_end.window - 1).bit_length()
+
+
+def _filter_rate(front_end: FrontEnd) -> float:
+    """HTK places its filters by a sample period in whole units of 100 ns."""
+    return 1e7 / int(1e7 / front_end.rate)
+
+
+def _mel_points(front_end: FrontEnd) -> np.ndarray:
+    nyquist = _filter_rate(front_end) / 2
+    low, high = front_end.low_hz or 0.0, min(front_end.high_hz or nyquist, nyquist)
+    return np.linspace(_mel(low), _mel(high), front_end.filters + 2)
+
+
+def centre_frequencies(front_end: FrontEnd) -> np.ndarray:
+    """The peak of each mel filter, in hertz."""
+    return 700 * np.expm1(_mel_points(front_end)[1:-1] / 1127)
+
+
+@lru_cache(maxsize=16)
+def _filter_bank(front_end: FrontEnd) -> np.ndarray:
+    """(bins, filters) triangles, linear in mel."""
+    size = _fft_size(front_end)
+    step = _filter_rate(front_end) / size
+    bins = np.arange(size // 2 + 1)
+    first = int((front_end.low_hz or 0) / step + 1.5)
+    last = min(int((front_end.high_hz or front_end.rate) / step - 0.5), size // 2 - 1)
+    points = _mel_points(front_end)
+    distance = np.abs(_mel(bins * step)[:, None] - points[1:-1]) / (points[1] - points[0])
+    used = (bins >= first) & (bins <= last)
+    return (np.maximum(0, 1 - distance) * used[:, None]).astype(np.float32)
+
+
+@lru_cache(maxsize=16)
+def _taper(front_end: FrontEnd) -> np.ndarray:
+    shape = np.hamming(front_end.window) if front_end.hamming else np.ones(front_end.window)
+    return (shape * FULL_SCALE).astype(np.float32)
+
+
+def _measure_block(front_end: FrontEnd, frames: np.ndarray, padded: np.ndarray) -> np.ndarray:
+    """Measure (frames, window) samples, using `padded` (frames, FFT size) as work space."""
+    if front_end.remove_offset:
+        frames -= frames.mean(axis=1, keepdims=True)
+    # Pre-emphasis runs over the block as one long row; each frame's first sample is then put right.
+    flat, keep = frames.reshape(-1), np.float32(front_end.preemphasis)
+    emphasised = np.empty_like(frames)
+    tail = emphasised.reshape(-1)[1:]
+    np.subtract(flat[1:], np.multiply(flat[:-1], keep, out=tail), out=tail)
+    emphasised[:, 0] = frames[:, 0] * (1 - keep)
+    windowed = np.multiply(emphasised, _taper(front_end), out=padded[:, : front_end.window])
+    # A float32 factor keeps numpy on its float32 transform, which is twice as fast.
+    spectrum = np.abs(np.fft.rfft(padded, norm="forward"))
+    size = padded.shape[1]
+    measures = np.zeros((len(frames), front_end.filters + 1), np.float32)
+    if front_end.power:
+        spectrum, size = np.square(spectrum, out=spectrum), size * size
+    np.multiply(spectrum @ _filter_bank(front_end), size, out=measures[:, :-1])
+    if front_end.energy and front_end.raw_energy:
+        measures[:, -1] = np.vecdot(frames, frames) * FULL_SCALE**2
+    elif front_end.energy:
+        measures[:, -1] = np.vecdot(windowed, windowed)
+    return measures
+
+
+def measure_frames(front_end: FrontEnd, samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Measure the frames that begin at `starts`: (frames, filter outputs and then the energy)."""
+    if not len(starts):
+        return np.zeros((0, front_end.filters + 1), np.float32)
+    windows = sliding_window_view(samples, front_end.window)
+    size = _fft_size(front_end)
+    rows = max(1, _BLOCK_SAMPLES // size)
+    padded = np.zeros((min(rows, len(starts)), size), np.float32)
+    blocks = (windows[starts[at : at + rows]] for at in range(0, len(starts), rows))
+    return np.concatenate([_measure_block(front_end, b, padded[: len(b)]) for b in blocks])
+
+
+def measure(front_end: FrontEnd, recordings: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Measure every whole frame of each array of samples, which are at the front end's rate."""
+    if not recordings:
+        return []
+    sizes = np.array([len(samples) for samples in recordings])
+    counts = np.array([front_end.frames_in(len(samples)) for samples in recordings])
+    ends = np.cumsum(counts)
+    offsets = np.cumsum(sizes) - sizes - (ends - counts) * front_end.shift
+    starts = np.arange(ends[-1]) * front_end.shift + np.repeat(offsets, counts)
+    measures = measure_frames(front_end, np.concatenate(recordings), starts)
+    return split_rows(measures, counts.tolist())
+
+
+def split_rows(rows: np.ndarray, lengths: Sequence[int]) -> list[np.ndarray]:
+    """Undo a concatenation."""
+    parts, at = [], 0
+    for length in lengths:
+        parts.append(rows[at : at + length])
+        at += length
+    return parts

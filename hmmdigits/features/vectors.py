@@ -1,0 +1,141 @@
+"""From filter outputs to feature vectors: normalisation, cepstra and deltas.
+
+Stretches of audio are laid end to end, with their `lengths` (all above zero), and never affect
+each other.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from hmmdigits.features import lpc
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.spectrum import centre_frequencies, split_rows
+
+_LOUD = 0.01  # The mean of a sturdy stretch is taken over the frames within 20 dB of its loudest.
+
+
+def _over_stretch(how: np.ufunc, values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Reduce each stretch to one row."""
+    return how.reduceat(values, np.cumsum(lengths) - lengths)
+
+
+def _peak(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    return np.repeat(_over_stretch(np.maximum, values, lengths), lengths)
+
+
+def _mean(values: np.ndarray, counted: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    counted = counted.astype(values.dtype)[:, None]
+    totals = _over_stretch(np.add, values * counted, lengths)
+    return np.repeat(totals / _over_stretch(np.add, counted, lengths), lengths, axis=0)
+
+
+def sturdy_log_bands(front_end: FrontEnd, bands: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Log band powers that ignore the level, faint noise and part of the channel's colour."""
+    total = bands @ np.ones(bands.shape[1], np.float32) + np.float32(1e-20)
+    peak = _peak(total, lengths)
+    logs = np.log(bands / peak[:, None] + np.float32(10 ** (-front_end.floor_db / 10)))
+    if front_end.subtract_mean:
+        logs -= np.float32(front_end.subtract_mean) * _mean(logs, total >= _LOUD * peak, lengths)
+    return logs
+
+
+def cosines(size: int, orders: np.ndarray) -> np.ndarray:
+    """The (size, orders) DCT-II basis, scaled as HTK scales it."""
+    return np.sqrt(2 / size) * np.cos(np.pi / size * np.outer(np.arange(size) + 0.5, orders))
+
+
+def _lifter(front_end: FrontEnd, orders: np.ndarray) -> np.ndarray:
+    return 1 + front_end.lifter / 2 * np.sin(np.pi * orders / max(front_end.lifter, 1))
+
+
+def _orders(front_end: FrontEnd) -> np.ndarray:
+    return np.array([*range(1, front_end.coefficients + 1), *[0] * front_end.c0])
+
+
+@lru_cache(maxsize=16)
+def _mfcc_basis(front_end: FrontEnd) -> np.ndarray:
+    orders = _orders(front_end)
+    return (cosines(front_end.filters, orders) * _lifter(front_end, orders)).astype(np.float32)
+
+
+def _plp(front_end: FrontEnd, log_bands: np.ndarray) -> np.ndarray:
+    square = centre_frequencies(front_end) ** 2
+    loudness = (square / (square + 1.6e5)) ** 2 * (square + 1.44e6) / (square + 9.61e6)
+    auditory = np.pad(np.exp(0.33 * (log_bands + np.log(loudness))), ((0, 0), (1, 1)), "edge")
+    points = np.arange(front_end.filters + 2)
+    transform = np.cos(np.pi / points[-1] * np.outer(points, np.arange(front_end.lpc_order + 1)))
+    transform[1:-1] *= 2
+    polynomial, error = lpc.predictor(auditory @ transform / (2 * points[-1]))
+    cepstra = np.column_stack([np.log(error), lpc.cepstrum(polynomial, front_end.coefficients)])
+    orders = _orders(front_end)
+    return (cepstra[:, orders] * _lifter(front_end, orders)).astype(np.float32)
+
+
+def _log_energy(front_end: FrontEnd, energy: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    logs = np.log(np.maximum(energy, np.float32(1e-20)))
+    if not front_end.normalise_energy:
+        return logs
+    depth = np.minimum(_peak(logs, lengths) - logs, front_end.energy_floor_db * np.log(10) / 10)
+    return 1 - front_end.energy_scale * depth
+
+
+def repeat_edges(rows: np.ndarray, lengths: np.ndarray, by: int) -> tuple[np.ndarray, np.ndarray]:
+    """Repeat each stretch's first and last row `by` more times; also say where the rows went."""
+    copies = np.ones(len(rows), np.intp)
+    ends = np.cumsum(lengths)
+    copies[ends - lengths] += by
+    copies[ends - 1] += by
+    places = np.arange(len(rows)) + np.repeat(by + 2 * by * np.arange(len(lengths)), lengths)
+    return np.repeat(rows, copies, axis=0), places
+
+
+def _slopes(rows: np.ndarray, lengths: np.ndarray, window: int) -> np.ndarray:
+    padded, places = repeat_edges(rows, lengths, window)
+    size = len(padded) - 2 * window
+    norm = 2 * sum(k * k for k in range(1, window + 1))
+    total = np.zeros((size, rows.shape[1]), np.float32)
+    for k in range(1, window + 1):
+        total += (padded[window + k :][:size] - padded[window - k :][:size]) * np.float32(k / norm)
+    return total.take(places - window, axis=0)
+
+
+def complete(front_end: FrontEnd, statics: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Take away the mean of static coefficients and add their deltas, as the settings ask."""
+    if front_end.subtract_mean and not front_end.sturdy:
+        mean = _mean(statics.astype(np.float64), np.ones(len(statics)), lengths)
+        mean[:, statics.shape[1] - front_end.energy :] = 0
+        statics = (statics - front_end.subtract_mean * mean).astype(np.float32)
+    parts = [statics]
+    for _ in range(front_end.deltas):
+        parts.append(_slopes(parts[-1], lengths, front_end.delta_window))
+    if front_end.drop_energy:
+        parts[0] = statics[:, :-1]
+    return np.concatenate(parts, axis=1, dtype=np.float32)
+
+
+def statics(front_end: FrontEnd, measures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The coefficients of each frame alone: cepstra, then c0, then the energy."""
+    bands = measures[:, : front_end.filters]
+    if front_end.sturdy:
+        values = sturdy_log_bands(front_end, bands, lengths)
+    else:
+        values = np.log(np.maximum(bands, 1))
+    if front_end.kind == "mfcc":
+        values = values @ _mfcc_basis(front_end)
+    elif front_end.kind == "plp":
+        values = _plp(front_end, values)
+    if front_end.energy:
+        energy = _log_energy(front_end, measures[:, -1], lengths)
+        values = np.column_stack([values, energy.astype(np.float32)])
+    return values
+
+
+def vectors(front_end: FrontEnd, stretches: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The (frames, dimension) float32 feature vectors of each stretch's measures."""
+    if not stretches:
+        return []
+    lengths = np.array([len(measures) for measures in stretches])
+    values = statics(front_end, np.concatenate(stretches), lengths)
+    return split_rows(complete(front_end, values, lengths), lengths.tolist())
