@@ -13,13 +13,8 @@ from hmmdigits.corpus.espeak import speak
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
+from hmmdigits.language.shipped import digit_words, languages
 
-DIGITS = {
-    "en": "zero one two three four five six seven eight nine",
-    "hi": "शून्य एक दो तीन चार पाँच छह सात आठ नौ",
-    "pl": "zero jeden dwa trzy cztery pięć sześć siedem osiem dziewięć",
-    "pt": "zero um dois três quatro cinco seis sete oito nove",
-}
 # eSpeak NG's numbered male and female voices, in turn.
 VARIANTS = ("m1", "f1", "m2", "f2", "m3", "f3", "m4", "f4", "m5", "f5", "m6", "m7", "m8")
 
@@ -46,7 +41,7 @@ def synthesise(
     """
     check_channels(channels)
     rate = checked_rate(rate)
-    prompts = words or DIGITS.get(language, "0 1 2 3 4 5 6 7 8 9").split()
+    prompts = words or (digit_words(language) if language in languages() else list("0123456789"))
     if not 1 <= voices <= len(VARIANTS):
         raise InputError(f"there cannot be {voices} voices.", f"Ask for 1 to {len(VARIANTS)}.")
     utterances = []
