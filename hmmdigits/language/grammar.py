@@ -61,14 +61,15 @@ def parse_grammar(text: str, source: StrPath = "grammar") -> WordNetwork:
         if tree in bodies:
             remedy = f"Move its definition up from line {bodies[tree][0].line}."
             raise fault(f"{tree} is used before it is defined.", remedy, source, tree)
-        remedy = suggest(tree, bodies) or f"Define it first: {tree} = one | two;"
+        remedy = suggest(tree, map(str, bodies)) or f"Define it first: {tree} = one | two;"
         raise fault(f"{tree} is not defined.", remedy, source, tree)
 
     def checked(tree: Tree[Token] | Token, name: Token | None) -> _Expression:
         expression = evaluate(tree, name)
         if expression.size > MAX_SIZE:
             raise LimitError(
-                f"{name or 'the grammar'} expands past the limit of {MAX_SIZE:,} words and operators.",
+                f"{name or 'the grammar'} expands past the limit of "
+                f"{MAX_SIZE:,} words and operators.",
                 "Use a loop, < >, in place of long repeats.",
                 source,
                 *((name.line, name.column) if name else ()),

@@ -51,7 +51,7 @@ def _spreadsheet_separator(lines: list[str]) -> str:
     """The comma or semicolon that follows the word on most lines, or else a space."""
     filled = [line for line in lines if line.strip(",; \t")]
     for separator in ",;":
-        cell = re.compile(rf"\s*[^\s,;]+ *{separator}")
+        cell = re.compile(rf"\s*[^\s,;\\]+{separator}")
         if 2 * sum(bool(cell.match(line)) for line in filled) > len(filled):
             return separator
     return " "
@@ -78,8 +78,9 @@ def format_lexicon(lexicon: Lexicon) -> str:
 
 
 def _line(word: str, entry: Pronunciation) -> str:
-    fields = [word] if entry.output is None else [word, f"[{entry.output}]"]
+    fields = [] if entry.output is None else [f"[{entry.output}]"]
     # A probability also keeps a first phone such as 1 or [x] from being read as something else.
     if entry.log_probability or (entry.phones and re.match(r"[-+.,\d\[]", entry.phones[0])):
         fields.append(f"{math.exp(entry.log_probability):#.8g}")
-    return " ".join(map(quote, [*fields, *entry.phones])) + "\n"
+    name = re.sub("[,;]", r"\\\g<0>", quote(word))  # Bare, they could pass for separators.
+    return " ".join([name, *map(quote, [*fields, *entry.phones])]) + "\n"

@@ -1,6 +1,6 @@
 """The word network: every sentence that may be said, as a graph with words on its nodes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Protocol
@@ -184,17 +184,23 @@ def accepts(network: WordNetwork, words: Iterable[str]) -> bool:
 
 
 def sample(network: WordNetwork, rng: Random) -> tuple[str, ...]:
-    """A random sentence of the network; arcs are equally likely, whatever their weights."""
+    """A random sentence of the network."""
+    return next(samples(network, rng))
+
+
+def samples(network: WordNetwork, rng: Random) -> Iterator[tuple[str, ...]]:
+    """Random sentences without end. Arcs are equally likely, whatever their weights."""
     leaving, entering = network.links()
     end = len(network.nodes) - 1
     remaining = distances(entering, [end])
-    words: list[str] = []
-    node = 0
-    while node != end:
-        choices = list(leaving[node])
-        if len(words) >= _SAMPLE_WORDS:
-            choices = [other for other in choices if remaining[other] < remaining[node]]
-        node = choices[int(rng.random() * len(choices))]
-        if (word := network.nodes[node]) is not None:
-            words.append(word)
-    return tuple(words)
+    while True:
+        words: list[str] = []
+        node = 0
+        while node != end:
+            choices = list(leaving[node])
+            if len(words) >= _SAMPLE_WORDS:
+                choices = [other for other in choices if remaining[other] < remaining[node]]
+            node = choices[int(rng.random() * len(choices))]
+            if (word := network.nodes[node]) is not None:
+                words.append(word)
+        yield tuple(words)

@@ -14,7 +14,7 @@ _COMMENT = re.compile(r"(?<!\S)/\*.*?(?:\*/|\Z)", re.DOTALL)
 # A command's list may run over several lines. Quotes and escapes can hide its punctuation.
 _HIDDEN = r"""\\.|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n,])*+'"""
 _COMMAND = re.compile(
-    rf"\s*QS\s*((?:{_HIDDEN}|[^{{\n])++)\s*\{{((?:{_HIDDEN}|[^{{}}])*+)\}}", re.IGNORECASE
+    rf"\s*+QS\s*+((?:{_HIDDEN}|[^{{\n])++)\s*\{{((?:{_HIDDEN}|[^{{}}])*+)\}}", re.IGNORECASE
 )
 _ITEM = re.compile(rf"(?:{_HIDDEN}|[^\s,])++")
 _START = re.compile(r"^[^\S\n]*QS\b", re.IGNORECASE | re.MULTILINE)
@@ -43,9 +43,10 @@ def parse_question(line: str, encoding: str | None = None) -> Question:
     left, right = set(), set()
     for item in _ITEM.findall(command[2]):
         pattern = " ".join(split_fields(item, encoding))
-        if match := re.fullmatch(r"([^*]+)-\*", pattern):
+        # A lone "?" is the glottal stop; any other is a wildcard.
+        if match := re.fullmatch(r"([^*?]+|\?)-\*", pattern):
             left.add(match[1])
-        elif match := re.fullmatch(r"\*\+([^*]+)", pattern):
+        elif match := re.fullmatch(r"\*\+([^*?]+|\?)", pattern):
             right.add(match[1])
         else:
             problem = f"the pattern {pattern!r} is not supported."

@@ -9,9 +9,8 @@ from hmmdigits.files import StrPath
 
 MAX_NESTING = 100
 
-# HParse stops reading at the last bracket, so grammars in use may have ";" or END after it.
 _NOTATION = r"""
-start: definition* "(" choice ")" (";" | WORD)?
+start: definition* "(" choice ")" ";"?
 definition: VARIABLE "=" choice ";"
 ?choice: sequence ("|" sequence)*
 ?sequence: item+
@@ -64,17 +63,12 @@ def parse(text: str, source: StrPath) -> Tree[Token]:
                 raise LimitError(problem, "Remove some.", source, token.line, token.column)
             tokens.append(token)
         tokens.append(Token("$END", ""))
-        tree = parser.feed_eof()
+        return parser.feed_token(tokens[-1])
     except UnexpectedCharacters as error:
         problem, remedy = _stray(text[error.pos_in_stream :])
         raise InputError(problem, remedy, source, error.line, error.column) from None
     except UnexpectedToken:
         raise _misplaced(tokens, source) from None
-    if tokens[-2].type == "WORD":
-        if tokens[-2] != "END":
-            raise _misplaced(tokens[:-1], source)
-        tree.children.pop()
-    return tree
 
 
 def _stray(rest: str) -> tuple[str, str]:
@@ -119,7 +113,7 @@ def _misplaced(tokens: list[Token], source: StrPath) -> InputError:
     if opened and token != "=":
         bracket = opened[-1]
         remedy = f"Add '{_CLOSERS[bracket]}'" + (
-            f" before line {token.line}'s '{token}'." if token else "."
+            f" before the '{token}' on line {token.line}." if token else "."
         )
         return fault(f"this '{bracket}' is never closed.", remedy, source, bracket)
     if token in _CLOSERS.values():

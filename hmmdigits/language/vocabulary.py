@@ -120,7 +120,7 @@ class Vocabulary:
             known = _listing(list(self.words))
             raise InputError(
                 f"the model cannot say {_listing(unknown)}.",
-                near or f"It was trained on {known}. Change the grammar, or train on more words.",
+                near or f"It knows {known}. Change the grammar, or train on more words.",
                 source,
             )
         if not any(words.values()):

@@ -1,0 +1,44 @@
+"""`hmmdigits grammar`."""
+
+from pathlib import Path
+
+import click
+
+from hmmdigits.cli import options
+from hmmdigits.files import write_text
+from hmmdigits.language.preview import example_sentences, preview_grammar
+from hmmdigits.report.network_svg import network_svg
+
+
+@click.command("grammar")
+@click.argument("grammar", metavar="FILE|NAME")
+@options.language
+@click.option(
+    "--samples",
+    type=click.IntRange(0, 1_000_000),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="Sentences to print.",
+)
+@click.option("--svg", type=options.PATH, metavar="FILE", help="Draw the word network.")
+@options.encoding
+def command(
+    grammar: str, language: str | None, samples: int, svg: Path | None, encoding: str | None
+) -> None:
+    """Check a grammar, print sentences that it allows, and draw it.
+
+    NAME is isolated, loop, pin4 or a shipped grammar such as phone-number. With --language,
+    the words are checked against that lexicon, and numerals become its words.
+
+    \b
+    Example:
+      hmmdigits grammar pin4 --language hi --svg pin4.svg
+    """
+    network = preview_grammar(grammar, language, encoding)
+    size = f"{len(network.words)} words, {len(network.nodes)} nodes, {len(network.arcs)} arcs"
+    click.echo(f"{grammar}: {size}", err=True)
+    if svg:
+        write_text(svg, network_svg(network))
+    for sentence in example_sentences(network, samples):
+        click.echo(sentence)
