@@ -1,0 +1,140 @@
+"""Master label files: many label files in one, each under a file-name pattern."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from hmmdigits.errors import InputError
+from hmmdigits.files import StrPath, read_text, write_text
+from hmmdigits.htk.labels import Transcript, format_labels, names, parse_labels
+from hmmdigits.htk.patterns import NameIndex
+from hmmdigits.language.escapes import unescape
+
+HEADER = "#!MLF!#"
+
+_PATTERN_LINE = re.compile(r"""(?:["“”'].*\.(?:lab|rec)["“”']|\*/\S*\.(?:lab|rec))""", re.I)
+_LOOKS_LIKE_MLF = re.compile(r"""^[ \t]*(?:#!MLF!#|["“].*\.(?:lab|rec)["”][ \t]*$)""", re.I | re.M)
+_REDIRECT = re.compile(r"\s[-=]>\s")
+# Octal bytes in a pattern spell letters outside ASCII; any other backslash is a Windows one.
+_OCTAL_LETTER = re.compile(r"\\3[0-7][0-7](?:\\2[0-7][0-7])+")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One recording's labels: its alternatives, best first."""
+
+    pattern: str
+    alternatives: tuple[Transcript, ...]
+    line: int | None = field(default=None, compare=False)
+
+    @property
+    def labels(self) -> Transcript:
+        return self.alternatives[0]
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return names(self.labels)
+
+    @property
+    def name(self) -> str:
+        """The file that the entry stands for: `*/u1.rec` is `u1.rec`."""
+        return self.pattern.removeprefix("*/").lstrip("*")
+
+
+class Mlf:
+    """Entries, looked up by file name. Extensions are ignored."""
+
+    def __init__(self, entries: Iterable[Entry], path: StrPath | None = None) -> None:
+        self.entries, self.path = tuple(entries), path
+        self._index = NameIndex(entry.pattern for entry in self.entries)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.entries)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def candidates(self, name: StrPath) -> list[Entry]:
+        """The entries whose patterns fit, in file order; else those nearest by base name."""
+        found = self._index.fitting(str(name)) or self._index.nearest(str(name))
+        return [self.entries[number] for number in found]
+
+    def find(self, name: StrPath) -> Entry | None:
+        """The entry for a file. The first pattern that fits wins, unless that is a mere guess."""
+        fitting = self._index.fitting(str(name))
+        found = [self.entries[n] for n in fitting or self._index.nearest(str(name))]
+        for other in found[1:]:
+            if other.words != found[0].words and (not fitting or other.pattern == found[0].pattern):
+                raise InputError(
+                    f"{name} could be {found[0].pattern!r} on line {found[0].line} "
+                    f"or {other.pattern!r} on line {other.line}.",
+                    "Remove one, or put the folders in their patterns.",
+                    self.path,
+                )
+        return found[0] if found else None
+
+
+def is_mlf(text: str) -> bool:
+    """Whether text has an MLF's header, or one of its patterns, near the top."""
+    return _LOOKS_LIKE_MLF.search(text[:4096]) is not None
+
+
+def read_mlf(path: StrPath, encoding: str | None = None) -> Mlf:
+    """Read an MLF. The header and the dot that ends an entry may be missing."""
+    return parse_mlf(read_text(path, encoding), path, encoding)
+
+
+def parse_mlf(text: str, path: StrPath, encoding: str | None = None) -> Mlf:
+    """Parse the text of an MLF."""
+    blocks: list[tuple[int, str, list[tuple[int, str]]]] = []
+    is_open, in_title = False, HEADER in text[:4096].upper()
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line.upper() == HEADER:
+            is_open = in_title = False
+        elif line == ".":
+            is_open = False
+        elif _PATTERN_LINE.fullmatch(line):
+            blocks.append((number, line, []))
+            is_open, in_title = True, False
+        elif is_open:
+            blocks[-1][2].append((number, line))
+        elif line and not in_title and not line.startswith("#"):
+            _check_pattern(line, path, number)
+            blocks.append((number, line, []))
+            is_open = True
+    entries = (
+        Entry(_pattern(line, path, number, encoding), parse_labels(body, path, encoding), number)
+        for number, line, body in blocks
+    )
+    return Mlf(entries, path)
+
+
+def _check_pattern(line: str, path: StrPath, number: int) -> None:
+    if _REDIRECT.search(line):
+        problem = "an MLF that redirects to a folder (-> or =>) is not supported."
+        raise InputError(problem, "Name the folder of label files instead.", path, number)
+    quoted = line[0] == line[-1] == '"' and line.count('"') == 2
+    if not quoted and (len(line.split()) > 1 or not re.search(r"[*/.]", line)):
+        problem = f"expected a file pattern, not {line[:60]!r}."
+        remedy = 'Start each entry of an MLF with a line such as "*/u1.lab", in quotes.'
+        raise InputError(problem, remedy, path, number)
+
+
+def _pattern(line: str, path: StrPath, number: int, encoding: str | None) -> str:
+    pattern = line[1:-1] if line[0] in "\"'“”" and line[-1] in "\"'“”" else line
+    try:
+        pattern = _OCTAL_LETTER.sub(lambda match: unescape(match[0], encoding), pattern)
+    except InputError as error:
+        raise InputError(error.problem, error.remedy, path, number) from error
+    return re.sub(r"\\+", "/", pattern.replace('\\"', '"')).replace("'*'", "*")
+
+
+def format_entry(entry: Entry, *, octal: bool = False) -> str:
+    """One entry's lines, for writing an MLF piece by piece after its `HEADER` line."""
+    pattern = re.sub(r"[\r\n]", "?", entry.pattern.replace("\\", "/")).replace('"', '\\"')
+    return f'"{pattern}"\n{format_labels(entry.alternatives, octal=octal)}.\n'
+
+
+def write_mlf(path: StrPath, entries: Iterable[Entry], *, octal: bool = False) -> None:
+    """Write an MLF. With `octal`, labels outside ASCII are escaped, as by HTK."""
+    write_text(path, f"{HEADER}\n" + "".join(format_entry(e, octal=octal) for e in entries))

@@ -1,0 +1,80 @@
+"""File names in HTK's files: wildcard patterns, speaker masks, and the same name elsewhere."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+_EXTENSION = re.compile(r"\.(?:\*|\d?[A-Za-z][A-Za-z0-9]{0,4})$")
+_WILD = re.compile(r"[*?]")
+
+
+def without_extension(name: str) -> str:
+    """`a\\u1.wav` as `a/u1`."""
+    return _EXTENSION.sub("", name.replace("\\", "/"))
+
+
+def base_name(name: str) -> str:
+    """`a/u1.wav` as `u1`."""
+    return without_extension(name).rpartition("/")[2]
+
+
+@lru_cache(maxsize=256)
+def _compiled(pattern: str, capture: bool) -> re.Pattern[str]:
+    wild = {"?": ".", "%": "(.)" if capture else "%"}
+    runs = ["".join(wild.get(c) or re.escape(c) for c in run) for run in pattern.split("*")]
+    # Each inner run takes its first place and keeps it, so matching never backtracks far.
+    inner = "".join(f"(?>.*?{run})" for run in runs[1:-1])
+    return re.compile(runs[0] + (f"{inner}.*{runs[-1]}" if runs[1:] else ""), re.DOTALL)
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether `name` fits: `?` is one character and `*` any run, slashes included."""
+    if not _WILD.search(pattern, 1) and not pattern.startswith("?"):  # Nearly always so.
+        return name.endswith(pattern[1:]) if pattern.startswith("*") else name == pattern
+    return _compiled(pattern, False).fullmatch(name) is not None
+
+
+def masked(mask: str, name: str) -> str | None:
+    """The characters of `name` under the mask's `%` signs, or None if it does not fit."""
+    match = _compiled(mask, True).fullmatch(name)
+    return "".join(match.groups()) if match else None
+
+
+class NameIndex:
+    """Finds which of many patterns a file name fits, without trying each. Extensions are ignored."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._patterns = [without_extension(pattern) for pattern in patterns]
+        self._by_anchor: dict[str, list[int]] = defaultdict(list)  # By the last literal run.
+        self._by_ending: dict[str, list[int]] = defaultdict(list)  # By u1, b/u1 and a/b/u1.
+        for number, pattern in enumerate(self._patterns):
+            self._by_anchor[_WILD.split(pattern.rstrip("*?"))[-1]].append(number)
+            for ending in _endings(pattern):
+                self._by_ending[ending].append(number)
+        self._lengths = {len(anchor) for anchor in self._by_anchor}
+
+    def fitting(self, name: str) -> list[int]:
+        """The patterns that `name` fits, in order. `*/u1` also fits `u1` in no folder."""
+        name = without_extension(name)
+        rooted = f"/{name}"
+        pieces = {rooted[at : at + n] for n in self._lengths for at in range(len(rooted) - n + 1)}
+        candidates = (
+            n for piece in pieces & self._by_anchor.keys() for n in self._by_anchor[piece]
+        )
+        return sorted(
+            n
+            for n in candidates
+            if matches(self._patterns[n], rooted if self._patterns[n][:2] == "*/" else name)
+        )
+
+    def nearest(self, name: str) -> list[int]:
+        """The patterns that end in the same base name, and share most folders before it."""
+        endings = _endings(without_extension(name))
+        return next((self._by_ending[e] for e in endings if e in self._by_ending), [])
+
+
+def _endings(name: str) -> list[str]:
+    """Longest first."""
+    parts = name.split("/")[-32:]
+    return ["/".join(parts[first:]) for first in range(len(parts))]
