@@ -1,6 +1,7 @@
-"""What the reader needs from the decoder of any audio format."""
+"""What the decoders of all audio formats share."""
 
-from typing import Protocol
+import os
+from typing import BinaryIO, Protocol
 
 import numpy as np
 
@@ -22,6 +23,43 @@ class Decoder(Protocol):
 
     def close(self) -> None:
         """Release the decoder, but not the file that it was given."""
+
+
+class FileView:
+    """A file for a C library to call back into: some bytes replaced, and no seek that raises.
+
+    The file seems `stretch` times its size, though reading still stops at its true end.
+    """
+
+    def __init__(
+        self, file: BinaryIO, patches: dict[int, bytes] | None = None, stretch: int = 1
+    ) -> None:
+        self._file, self._patches = file, patches or {}
+        self._size, self._position = file.seek(0, os.SEEK_END), 0
+        self._end = self._size * stretch
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = (0, self._position, self._end)[whence] + offset
+        if not 0 <= position < 2**62:
+            return -1
+        self._position = position
+        return position
+
+    def read(self, size: int) -> bytes:
+        if self._size < self._position < self._end:  # A look for tags at the seeming end.
+            return bytes(min(size, self._end - self._position))
+        start = min(self._position, self._size)
+        self._file.seek(start)
+        data = bytearray(self._file.read(min(size, self._size - start)))
+        for place, patch in self._patches.items():
+            for index, byte in enumerate(patch, place - start):
+                if 0 <= index < len(data):
+                    data[index] = byte
+        self._position += len(data)
+        return bytes(data)
 
 
 def damaged(cause: str) -> InputError:

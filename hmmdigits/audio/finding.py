@@ -12,7 +12,8 @@ _CLUTTER = (".", "__MACOSX")
 
 def visible_files(folder: StrPath) -> list[str]:
     """List the files under a folder, at any depth, sorted by path; hidden ones are left out."""
-    found, seen, pending = [], set(), [os.fspath(folder)]
+    found: list[str] = []
+    seen, pending = set(), [os.fspath(folder)]
     while pending:
         current = pending.pop()
         try:

@@ -18,7 +18,7 @@ _BASE_KIND = 0o77
 _INEXACT_RATES = (11_025, 12_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
 
 
-def _headers(head: bytes) -> list[tuple[str, int, int, int, int]]:
+def _headers(head: bytes) -> list[tuple]:
     if len(head) < _HEADER_BYTES:
         return []
     return [(order, *struct.unpack_from(order + _HEADER, head)) for order in "><"]

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from hmmdigits.audio.decoder import damaged
+from hmmdigits.audio.decoder import FileView, damaged
 from hmmdigits.errors import InputError, require
 
 # Only self-contained formats, and no protocol: a playlist must not reach other files or URLs.
@@ -33,10 +33,9 @@ class MediaDecoder:
 
     def __init__(self, file: BinaryIO) -> None:
         self._av = require("av", "media")
-        file.seek(0)
         try:
             self._container = self._av.open(
-                file, "r", container_options=_OPTIONS, metadata_errors="ignore"
+                FileView(file), "r", container_options=_OPTIONS, metadata_errors="ignore"
             )
         except (self._av.FFmpegError, OSError, ValueError) as error:
             raise _damaged(error) from error

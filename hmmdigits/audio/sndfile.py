@@ -7,9 +7,10 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from hmmdigits.audio.decoder import damaged
+from hmmdigits.audio.decoder import FileView, damaged
 
 _UNKNOWN_LENGTH = 2**62
+_BIT_RATE_RANGE = 40  # MP3 frames run from 8 to 320 kbit/s.
 _OPEN_ENDED = b"\xff\xff\xff\xff"
 
 
@@ -17,32 +18,6 @@ class _Forward(soundfile.SoundFile):  # type: ignore[misc]
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after each read, which garbles MP3 and fails on piped FLAC.
         return False
-
-
-class _View:
-    """A file as libsndfile should see it: some bytes replaced, and no seek that raises."""
-
-    def __init__(self, file: BinaryIO, patches: dict[int, bytes]) -> None:
-        self._file, self._patches = file, patches
-        self._size, self._position = file.seek(0, os.SEEK_END), 0
-
-    def tell(self) -> int:
-        return self._position
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = min(max((0, self._position, self._size)[whence] + offset, 0), 2**62)
-        return self._position
-
-    def read(self, size: int) -> bytes:
-        start = min(self._position, self._size)
-        self._file.seek(start)
-        data = bytearray(self._file.read(min(size, self._size - start)))
-        for place, patch in self._patches.items():
-            for index, byte in enumerate(patch, place - start):
-                if 0 <= index < len(data):
-                    data[index] = byte
-        self._position += len(data)
-        return bytes(data)
 
 
 def _size_patches(head: bytes) -> dict[int, bytes]:
@@ -55,6 +30,16 @@ def _size_patches(head: bytes) -> dict[int, bytes]:
     return {4: _OPEN_ENDED, place: _OPEN_ENDED}
 
 
+def _states_length(file: BinaryIO, head: bytes) -> bool:
+    """Whether an MP3's first frame, after any ID3 tag, is a Xing or Info header."""
+    tag = sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1])) + 10
+    resume = file.tell()
+    file.seek(tag if head.startswith(b"ID3") else 0)
+    frame = file.read(64)
+    file.seek(resume)
+    return b"Xing" in frame or b"Info" in frame
+
+
 class SndfileDecoder:
     """A `Decoder` on libsndfile. `head` is the start of the file."""
 
@@ -64,7 +49,12 @@ class SndfileDecoder:
         # A descriptor, not a name, so that the extension plays no part.
         on_disk = isinstance(file, io.FileIO) and not patches and os.name == "posix"
         try:
-            self._sound = _Forward(os.dup(file.fileno()) if on_disk else _View(file, patches))
+            self._sound = _Forward(os.dup(file.fileno()) if on_disk else FileView(file, patches))
+            if self._sound.format == "MP3" and not _states_length(file, head):
+                # libsndfile stops at a length guessed from the first frame's bit rate and the
+                # file's size, which can lose most of a variable-rate file.
+                self._sound.close()
+                self._sound = _Forward(FileView(file, stretch=_BIT_RATE_RANGE))
         except soundfile.LibsndfileError as error:
             raise damaged(error.error_string) from error
         self.rate: int = self._sound.samplerate

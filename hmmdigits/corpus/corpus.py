@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import overload
 
+from hmmdigits.audio.read import is_audio_name
 from hmmdigits.corpus.manifest import read_manifest, write_manifest
 from hmmdigits.corpus.paths import Locator
+from hmmdigits.corpus.table import NoHeaderError
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError, suggest
 from hmmdigits.files import StrPath
@@ -34,14 +36,15 @@ class Corpus(Sequence[Utterance]):
         labels: StrPath | None = None,
         check: bool = True,
     ) -> "Corpus":
-        """Load a manifest, a folder, or an HTK script list with `labels` (an MLF or prompts).
+        """Load a manifest, a folder or an HTK script list.
 
-        `pattern` says how files are named. Without `check`, recordings that are missing
-        stay in the corpus, and ones that lack a transcript have no words.
+        `pattern` says how files are named, and `labels` is an MLF or a prompts file for a
+        script list or a folder. Without `check`, recordings that are missing stay in the
+        corpus, and ones that lack a transcript have no words.
         """
         corpus = cls(*_read(Path(path), pattern, encoding, labels, check))
         if not corpus:
-            raise InputError("it lists no recordings.", "Add a row for each one.", path)
+            raise InputError("it has no recordings.", "Check that this is the right corpus.", path)
         spellings: dict[str, str] = {}
         for speaker in corpus.speakers:
             if (other := spellings.setdefault(speaker.casefold(), speaker)) != speaker:
@@ -117,18 +120,33 @@ class Corpus(Sequence[Utterance]):
 def _read(
     path: Path, pattern: str | None, encoding: str | None, labels: StrPath | None, check: bool
 ) -> tuple[list[Utterance], str]:
-    if path.is_dir():
-        locator = Locator(path)
-        manifest = locator.find("manifest.tsv") or locator.find("manifest.csv")
-        if manifest is None:
-            from hmmdigits.corpus.folder import read_folder
+    """Read by the form of `path`, importing only the reader that it needs."""
+    if labels is None:
+        if path.is_dir():
+            locator = Locator(path)
+            manifest = locator.find("manifest.tsv") or locator.find("manifest.csv")
+            if manifest is None:
+                from hmmdigits.corpus.folder import read_folder
 
-            return read_folder(path, pattern, encoding, check)
-        path = manifest
-    utterances = read_manifest(path, encoding, check)
-    if pattern:
-        _log.warning("%s names the speakers and words, so the pattern is not used.", path)
-    return utterances, ""
+                return read_folder(path, pattern, encoding, check)
+            path = manifest
+        elif is_audio_name(path):
+            raise InputError("this is one recording.", "Give a folder or a manifest.", path)
+        try:
+            utterances = read_manifest(path, encoding, check)
+        except NoHeaderError:
+            from hmmdigits.corpus.htk_project import is_script
+
+            if not is_script(path, encoding):
+                raise
+        else:
+            if pattern:
+                _log.warning("%s names the speakers and words, so the pattern is not used.", path)
+            return utterances, ""
+
+    from hmmdigits.corpus.htk_project import read_project
+
+    return read_project(path, None if labels is None else Path(labels), pattern, encoding, check)
 
 
 def _count(number: int, noun: str) -> str:

@@ -18,11 +18,13 @@ _lock = threading.Lock()  # The library has one state for the whole process.
 _pieces: list[bytes] = []
 
 
-@_CALLBACK
 def _collect(samples: int | None, count: int, events: int | None) -> int:
     if samples and count > 0:
         _pieces.append(ctypes.string_at(samples, 2 * count))
     return 0
+
+
+_callback = _CALLBACK(_collect)  # Must live as long as the library.
 
 
 @cache
@@ -34,7 +36,7 @@ def _library() -> tuple[ctypes.CDLL, int]:
     )
     if rate <= 0:
         raise InputError("eSpeak NG did not start.", "Install espeakng-loader again.")
-    library.espeak_SetSynthCallback(_collect)
+    library.espeak_SetSynthCallback(_callback)
     return library, rate
 
 

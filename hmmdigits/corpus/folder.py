@@ -10,11 +10,9 @@ from hmmdigits.audio.read import is_audio_name
 from hmmdigits.corpus import layout
 from hmmdigits.corpus.paths import NearestName, folded, itemised
 from hmmdigits.corpus.pattern import Fields, Pattern, stem_of, words_of
+from hmmdigits.corpus.transcripts import LIKE_LABELS, own_words
 from hmmdigits.corpus.utterance import UNKNOWN_SPEAKER, Utterance
 from hmmdigits.errors import InputError
-from hmmdigits.files import read_text
-
-MAX_TRANSCRIPT_BYTES = 2**20
 
 _log = logging.getLogger(__name__)
 _NOT_A_TRANSCRIPT = re.compile(r"readme|licen[cs]e|copying|notes?$|requirements|source$")
@@ -123,7 +121,7 @@ def _from_transcripts(
         if check:
             raise error
         _log.warning("%s", error)
-    return [_words_in(Path(file), encoding) if file else () for file in paired]
+    return [own_words(Path(file), encoding) if file else () for file in paired]
 
 
 def _unpaired(folder: Path, recordings: list[str], transcripts: list[str]) -> InputError:
@@ -144,12 +142,10 @@ def _unpaired(folder: Path, recordings: list[str], transcripts: list[str]) -> In
     )
 
 
-def _words_in(path: Path, encoding: str | None) -> tuple[str, ...]:
-    return tuple(read_text(path, encoding, MAX_TRANSCRIPT_BYTES).split())
-
-
 def _other_corpora(folder: Path, files: list[str]) -> str:
     tables = [file for file in files if file.lower().endswith((".tsv", ".csv", ".scp"))]
     if tables:
         return f"If {' or '.join(tables[:3])} lists the corpus, name that file instead."
+    if labels := [file for file in files if LIKE_LABELS.search(Path(file).name)]:
+        return f"If {labels[0]} holds the words, give it with --labels instead."
     return f"A manifest also works: {folder / 'manifest.tsv'}, with columns path, speaker, text."

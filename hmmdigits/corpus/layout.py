@@ -1,6 +1,7 @@
 """Working out how a folder's files are named, where only one reading makes sense."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import permutations
@@ -54,17 +55,29 @@ def read_name(pattern: Pattern, stem: str) -> Fields | None:
 def guess(stems: Sequence[str]) -> Pattern | None:
     """Return the pattern of the one sensible reading of most of these names, if there is one."""
     sample = _sample(stems)
-    readings: dict[tuple[tuple[str, str] | None, ...], Pattern] = {}
+    readings: dict[tuple[bool, bool], dict[tuple, Pattern]] = defaultdict(dict)
     for pattern in map(Pattern, _CONVENTIONAL + _OTHERS):
-        found = [_sensible(read_name(pattern, stem), pattern) for stem in sample]
-        if 2 * sum(map(bool, found)) > len(sample) and _shows_text(pattern, stems):
-            readings.setdefault(tuple(fields and fields[:2] for fields in found), pattern)
-    return next(iter(readings.values())) if len(readings) == 1 else None
+        found = [fits(pattern, stem) for stem in sample]
+        texts = [fields.text for fields in found if fields]
+        if 2 * len(texts) > len(sample) and _shows_text(pattern, stems):
+            # Digits' names are better evidence than convention, and that than numerals alone.
+            evidence = all(map(_is_spelt, texts)), pattern.source in _CONVENTIONAL
+            readings[evidence].setdefault(tuple(f and f[:2] for f in found), pattern)
+    best = list(readings[max(readings)].values()) if readings else []
+    return best[0] if len(best) == 1 else None
 
 
 def fits(pattern: Pattern, stem: str) -> Fields | None:
     """Read a name with a guessed pattern, unless the result would be nonsense."""
-    return _sensible(read_name(pattern, stem), pattern)
+    fields = read_name(pattern, stem)
+    if fields is None or "_" in fields.text or not _is_spoken(fields.text):
+        return None
+    if fields.take and not _TAKE.fullmatch(fields.take):
+        return None
+    if _NUMERAL.fullmatch(fields.speaker):
+        return fields if _is_spelt(fields.text) and pattern.source in _CONVENTIONAL else None
+    first = fields.speaker.split("_")[0]
+    return None if _is_spoken(first) or _TAKE.fullmatch(fields.speaker) else fields
 
 
 def choices(stems: Sequence[str]) -> list[str]:
@@ -97,17 +110,6 @@ def _is_spoken(text: str) -> bool:
 
 def _is_spelt(text: str) -> bool:
     return _is_spoken(text) and not _NUMERAL.search(text)
-
-
-def _sensible(fields: Fields | None, pattern: Pattern) -> Fields | None:
-    if fields is None or not _is_spoken(fields.text):
-        return None
-    if fields.take and not _TAKE.fullmatch(fields.take):
-        return None
-    if _NUMERAL.fullmatch(fields.speaker):
-        return fields if _is_spelt(fields.text) and pattern.source in _CONVENTIONAL else None
-    first = fields.speaker.split("_")[0]
-    return None if _is_spoken(first) or _TAKE.fullmatch(fields.speaker) else fields
 
 
 def _shows_text(pattern: Pattern, stems: Sequence[str]) -> bool:
@@ -147,6 +149,5 @@ def _candidates(stem: str) -> Iterator[str]:
 
 def _merit(fields: Fields) -> int:
     text, speaker, _ = fields
-    return (
-        2 * _is_spoken(text) + 2 * (text in _TEN_DIGITS) + 3 * _is_spelt(text) - _is_spelt(speaker)
-    )
+    like_text = 2 * _is_spoken(text) + 2 * (text in _TEN_DIGITS) + 3 * _is_spelt(text)
+    return like_text - 3 * ("_" in text) - _is_spoken(speaker) - (not speaker)

@@ -9,7 +9,7 @@ from hmmdigits.audio.read import is_audio_name
 from hmmdigits.corpus.paths import Locator, list_locator
 from hmmdigits.corpus.table import NoHeaderError, read_table
 from hmmdigits.errors import InputError
-from hmmdigits.files import read_text
+from hmmdigits.htk.script import read_script
 
 _LIST_SUFFIXES = (".txt", ".tsv", ".csv", ".scp", ".list", ".lst")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -50,11 +50,6 @@ def _listed(path: Path, encoding: str | None) -> list[str]:
         names = list(dict.fromkeys(name for _, (name,) in rows))
         locator = Locator(path.parent)
     except NoHeaderError:
-        lines = (line.strip().split("\t")[0] for line in read_text(path, encoding).split("\n"))
-        names = [line.strip('" ') for line in lines if line and not _is_comment(line)]
+        names = [row.source for row in read_script(path, encoding)]
         locator = list_locator(path)
     return [str(locator.find(name) or locator.expected(name)) for name in names]
-
-
-def _is_comment(line: str) -> bool:
-    return line.startswith("# ") or (line.startswith("#") and not is_audio_name(line))

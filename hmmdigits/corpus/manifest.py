@@ -1,5 +1,6 @@
 """Manifests: tables with the columns path, speaker, text, and optionally start and end."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -13,16 +14,19 @@ from hmmdigits.errors import InputError
 COLUMNS = ("path", "speaker", "text")
 SPAN = ("start", "end")
 
-_TIME = re.compile(r"((?:\d{1,9}:){0,2})(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?\s*s?")
+_log = logging.getLogger(__name__)
+_LIKE_A_PATH = re.compile(r"[./\\]\w")
+_TIME = re.compile(r"((?:\d{1,9}:){0,2})(\d+[.,]?\d*|[.,]\d+)([eE]-\d{1,3}|[eE]\+?\d{1,2})?\s*s?")
+_THOUSANDS_MARK = re.compile(r"(?<=\d)(,(?=\d{3}\.)|\.(?=\d{3},)|\s(?=\d{3}\b))")
+_DECIMAL_COMMA = re.compile(r"^0,|,(?!\d{3}\b)")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 def read_manifest(path: Path, encoding: str | None = None, check: bool = True) -> list[Utterance]:
     """Read a manifest. With `check`, files that cannot be found are one error."""
-    rows = read_table(path, COLUMNS, SPAN, encoding)
-    _check_filled(rows, path)
+    rows = _complete(read_table(path, COLUMNS, SPAN, encoding), path)
     times = (cell for _, cells in rows for cell in cells[3:])
-    decimal_comma = any("," in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in times)
+    decimal_comma = any(_DECIMAL_COMMA.search(cell) for cell in times if "," in cell)
     locator = Locator(path.parent)
     utterances = []
     missing: list[tuple[int | None, Path]] = []
@@ -58,18 +62,24 @@ def _relative(folder: Path, base: Path) -> Path:
     return Path(os.path.relpath(folder, base)) if folder.drive == base.drive else folder
 
 
-def _check_filled(rows: list[Row], path: Path) -> None:
-    gaps = [
-        f"line {line}: {cells[0]} has no speaker" if cells[0] else f"line {line}: no path"
-        for line, cells in rows
-        if not (cells[0] and cells[1])
-    ]
+def _complete(rows: list[Row], path: Path) -> list[Row]:
+    """Drop remarks, such as a total or a row of units; refuse any other row with a gap."""
+    kept, gaps = [], []
+    for row in rows:
+        line, (name, speaker, text, _, _) = row
+        if name and speaker:
+            kept.append(row)
+        elif speaker or text or _LIKE_A_PATH.search(name):
+            gaps.append(f"line {line}: {name} has no speaker" if name else f"line {line}: no path")
+        else:
+            _log.warning("%s:%d: skipped, since it names no recording.", path, line)
     if gaps:
         raise InputError(
             f"some rows are incomplete:\n{itemised(gaps, len(gaps))}",
             "Give each row a path and a speaker, separated as in the header.",
             path,
         )
+    return kept
 
 
 def _span(
@@ -87,7 +97,7 @@ def _seconds(cell: str, decimal_comma: bool, path: Path, line: int) -> float | N
     if not cell:
         return None
     remedy = "Write seconds with a decimal point, such as 12.5."
-    match = _TIME.fullmatch(cell) if len(cell) < 40 else None
+    match = _TIME.fullmatch(_THOUSANDS_MARK.sub("", cell)) if len(cell) < 40 else None
     if match is None:
         raise InputError(f"{cell!r} is not a time.", remedy, path, line)
     if not decimal_comma and _MAYBE_THOUSANDS.fullmatch(cell):

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from hmmdigits.audio.read import is_audio_name
 from hmmdigits.errors import InputError, LimitError, suggest
 from hmmdigits.files import StrPath
+from hmmdigits.htk.patterns import without_extension
 
 FIELDS = ("text", "speaker", "take")
 MAX_FIELDS = 8
@@ -46,8 +46,8 @@ class Pattern:
     def __init__(self, pattern: str) -> None:
         self.source = pattern
         # The Windows shell passes single quotes on.
-        text = unicodedata.normalize("NFC", pattern).strip("'\" ").replace("\\", "/")
-        text = text.rpartition(".")[0] if is_audio_name(text) or text.endswith(".mfc") else text
+        text = unicodedata.normalize("NFC", pattern).strip("'\" ")
+        text = without_extension(text)
         self._levels = text.removeprefix("./").strip("/").split("/")
         places = [place for level in self._levels for place in _PLACE.findall(level)]
         self.fields = {place[1:-1] for place in places if place[0] == "{"}

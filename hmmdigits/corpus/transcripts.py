@@ -1,0 +1,84 @@
+"""The words of recordings, from an MLF, a prompts file, or a label or text file each."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hmmdigits.errors import InputError
+from hmmdigits.files import read_text
+from hmmdigits.htk.labels import Transcript, read_labels
+from hmmdigits.htk.mlf import is_mlf, parse_mlf
+from hmmdigits.htk.patterns import base_name
+from hmmdigits.htk.prompts import Prompt, read_prompts
+from hmmdigits.language.spelling import MARKERS, fold
+
+Words = tuple[str, ...]
+
+# The name of an MLF or a prompts file: words.mlf, mlf.txt, trainprompts, prompts.txt.
+LIKE_LABELS = re.compile(r"\.mlf$|(mlf|prompt)[^.]*(\.txt)?$", re.IGNORECASE)
+
+_LAST_NUMBER = re.compile(r"(?<!\d)\d{1,9}$")
+
+
+def own_words(path: Path, encoding: str | None) -> Words:
+    """Read one recording's `.lab` or `.txt` file."""
+    if path.suffix.lower() == ".lab":
+        return _labelled(read_labels(path, encoding)[0])
+    return tuple(read_text(path, encoding).split())
+
+
+def look_up(
+    path: Path, names: Sequence[str], encoding: str | None
+) -> tuple[list[Words | None], list[str]]:
+    """Find each named file's words in an MLF or a prompts file; also list its entries' names."""
+    text = read_text(path, encoding)
+    if is_mlf(text):
+        mlf = parse_mlf(text, path, encoding)
+        entries = map(mlf.find, names)
+        found = [None if entry is None else _labelled(entry.labels) for entry in entries]
+        return found, [base_name(entry.name) for entry in mlf]
+    bases = [base_name(name) for name in names]
+    prompts = read_prompts(path, encoding, set(bases))
+    if prompts and prompts[0].name is None:
+        return _unnamed(prompts, bases, path), []
+    by_name: dict[str, Prompt] = {}
+    for prompt in prompts:
+        if (first := by_name.setdefault(prompt.name or "", prompt)).words != prompt.words:
+            problem = f"{prompt.name} has other words on line {first.line}."
+            raise InputError(problem, "Remove one, or use a manifest.", path, prompt.line)
+    chosen = (by_name.get(base) or by_name.get(str(_number(base))) for base in bases)
+    return [None if prompt is None else _spoken(prompt.words) for prompt in chosen], list(by_name)
+
+
+def _unnamed(prompts: list[Prompt], bases: list[str], path: Path) -> list[Words | None]:
+    """Pair bare sentences with files: by the files' numbers if those count the lines."""
+    numbers = [_number(base) for base in bases]
+    order = next(
+        (
+            [(number or 0) - first for number in numbers]
+            for first in (1, 0)
+            if set(numbers) == set(range(first, first + len(prompts)))
+        ),
+        list(range(len(bases))),
+    )
+    if max(order) + 1 != len(prompts):
+        raise InputError(
+            f"its {len(prompts):,} sentences do not pair up with the {len(bases):,} recordings.",
+            "Start each line with its recording's name.",
+            path,
+        )
+    return [_spoken(prompts[index].words) for index in order]
+
+
+def _number(base: str) -> int | None:
+    return int(match[0]) if (match := _LAST_NUMBER.search(base)) else None
+
+
+def _labelled(labels: Transcript) -> Words:
+    """An alignment of phones has its words in the last column."""
+    words = [label.more[-1][0] for label in labels if label.more]
+    return _spoken(words or (label.name for label in labels))
+
+
+def _spoken(words: Iterable[str]) -> Words:
+    return tuple(word for word in words if fold(word) not in MARKERS)

@@ -1,0 +1,147 @@
+from itertools import product
+
+import pytest
+
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.errors import InputError
+
+DIGITS = list("0123456789")
+WORDS = ["seven", "Two", "पांच"]
+PEOPLE = ["anna", "s02"]
+
+
+def said(folder, **options):
+    corpus = Corpus.load(folder, **options)
+    return {u.path.relative_to(folder).as_posix(): (u.speaker, u.text) for u in corpus}
+
+
+def named(form, texts, speakers, takes=(1, 2, 12)):
+    return {
+        form.format(text=text, speaker=speaker, take=take): (speaker, text.replace("-", " "))
+        for text, speaker, take in product(texts, speakers, takes)
+    }
+
+
+@pytest.mark.parametrize(
+    ("form", "texts", "speakers"),
+    [
+        ("{text}_{speaker}_{take}.wav", DIGITS, PEOPLE),
+        ("{text}_{speaker}_{take} .WAV", ["4-0-2", "402"], ["mary_ann", "bo"]),
+        ("{text}_{speaker}_{take}.flac", WORDS, ["06", "006"]),
+        ("recordings/{text}_{speaker}_{take}.wav", DIGITS, PEOPLE),
+        ("{speaker}/{text}_{speaker}_{take}.wav", DIGITS, PEOPLE),
+        ("{speaker}/{text}_{take}.wav", DIGITS, PEOPLE),
+        ("{speaker}/{text}_take{take}.m4a", DIGITS, PEOPLE),
+        ("{text}/{speaker}_{take}.wav", WORDS, PEOPLE),
+        ("{text}/{speaker}_{take}.wav", DIGITS, PEOPLE),
+        ("{speaker}/{text}_{take}.wav", WORDS, PEOPLE),
+        ("{speaker}/{text}/{take}.wav", DIGITS, PEOPLE),
+        ("{speaker}/{text}_{take}.wav", DIGITS, ["speaker_1", "speaker_2"]),
+        ("{speaker}_{text}_{take}.wav", WORDS, PEOPLE),
+        ("{speaker}/{text} {take}.WAV", ["दो"], ["My Recordings"]),
+        ("{speaker}/{text}0{take}.wav", WORDS, PEOPLE),
+        ("{speaker}/{text}.wav", DIGITS, PEOPLE),
+        ("{speaker}_{text}.wav", DIGITS, PEOPLE),
+    ],
+)
+def test_layouts_with_one_sensible_reading(make, form, texts, speakers):
+    expected = named(form, texts, speakers)
+    clutter = ["README.md", "requirements.txt", ".git/x.wav", "__MACOSX/a.wav", "._1_a_1.wav"]
+    assert said(make(*expected, *clutter)) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "texts", "speakers", "takes"),
+    [
+        ("{speaker}_{text}_{take}", ["2"], ["4"], [7]),
+        ("{speaker}_{text}_{take}", DIGITS, ["1", "2"], [1, 7]),
+        ("{speaker}_{text}_{take}", DIGITS, PEOPLE, [10, 11]),
+        ("{take}_{speaker}_{text}", DIGITS, PEOPLE, range(1, 4)),
+        ("{take}_{speaker}_{text}", DIGITS, PEOPLE, range(12)),
+        ("{text}_{speaker}_{take}", ["ek", "be"], PEOPLE, [10, 11]),
+        ("{text}/{speaker}_{take}", ["yes", "no"], PEOPLE, [10, 11]),
+        ("{speaker}/{text}{take}", ["yes", "no"], PEOPLE, [10, 11]),
+        ("{speaker}/{text}", ["1", "2", "3"], PEOPLE, [1]),
+    ],
+)
+def test_ambiguous_names_get_choices_and_no_guess(make, pattern, texts, speakers, takes):
+    expected = named(pattern + ".wav", texts, speakers, takes)
+    folder = make(*expected)
+    with pytest.raises(InputError) as caught:
+        Corpus.load(folder)
+    assert f"--pattern '{pattern}'" in str(caught.value)
+    assert said(folder, pattern=pattern) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "expected"),
+    [
+        ("bo/c4_p0012_s02.wav", "{speaker}\\c{text}_*.wav", ("bo", "4")),
+        ("4/4_01.wav", "{text}/*", ("unknown", "4")),
+        ("bo_4_0_2.wav", "{speaker}_{text}", ("bo", "4 0 2")),
+        ("bo/yes_no.wav", "'{speaker}/{text}'", ("bo", "yes no")),
+    ],
+)
+def test_patterns(make, name, pattern, expected):
+    assert said(make(name), pattern=pattern) == {name: expected}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("{text}_{speakr}", "Did you mean 'speaker'"),
+        ("text_speaker", "has no field"),
+        ("{speaker}_*", "where the words are"),
+        ("{text}-{speaker}", "no name fits"),
+        ("{text}" + "_*" * 9, "limited to 8"),
+    ],
+)
+def test_bad_patterns(make, pattern, message):
+    with pytest.raises(InputError, match=message):
+        Corpus.load(make("7_anna_1.wav"), pattern)
+
+
+def test_stray_recordings_are_listed_not_dropped(make):
+    folder = make("1_a_1.wav", "2_a_1.wav", "3_a_1.wav", "memo.wav", "oops_a_1.wav")
+    with pytest.raises(InputError, match=r"(?s)2 of 5 names do not fit.*memo.wav.*oops_a_1.wav"):
+        Corpus.load(folder)
+    assert said(folder, check=False)["memo.wav"] == ("unknown", "")
+
+
+def test_a_manifest_wins(make):
+    folder = make("7_anna_1.wav", ("Manifest.tsv", "path\tspeaker\ttext\n7_anna_1.wav\tbo\tsix"))
+    assert said(folder) == {"7_anna_1.wav": ("bo", "six")}
+
+
+def test_transcripts_beside_the_audio(make):
+    folder = make(
+        *("06/u1.wav", ("06/u1.txt", "\ufeffone\r\ntwo"), "06/README.txt"),
+        *("006/u1.wav", ("006/u1.lab", "0 300000 sil\n300000 900000 six\n")),
+        *("006/u2.wav", ("006/u2.lab", "4 0 2\n")),
+    )
+    assert said(folder) == {
+        "06/u1.wav": ("06", "one two"),
+        "006/u1.wav": ("006", "six"),
+        "006/u2.wav": ("006", "4 0 2"),
+    }
+    assert Corpus.load(folder, "{speaker}{take}").speakers == ("u",)
+
+
+def test_files_without_a_partner_are_listed_together(make):
+    with pytest.raises(InputError) as caught:
+        Corpus.load(make("a.wav", "a.txt", "take_12.wav", "take12.txt"))
+    assert "take_12.wav has no transcript. Did you mean 'take12.txt'?" in str(caught.value)
+    assert "take12.txt has no recording. Did you mean 'take_12.wav'?" in str(caught.value)
+
+
+def test_linked_folders_are_read_once(make):
+    folder = make("anna/7_1.wav")
+    (folder / "anna/again").symlink_to(folder)
+    assert said(folder) == {"anna/7_1.wav": ("anna", "7")}
+
+
+def test_the_free_spoken_digit_dataset_needs_no_manifest(data):
+    by_name = Corpus.load(data / "corpora/fsdd/recordings")
+    listed = Corpus.load(data / "corpora/fsdd")
+    assert {u.path: u.speaker for u in by_name} == {u.path: u.speaker for u in listed}
+    assert all(u.text == u.path.name[0] for u in by_name)

@@ -1,0 +1,29 @@
+import pytest
+
+from hmmdigits.corpus.listing import expand_audio
+from hmmdigits.errors import InputError
+
+
+def test_files_stay_as_typed_and_folders_are_sorted(make, monkeypatch):
+    monkeypatch.chdir(make("d/b.WAV", "d/a/c.mp3", "d/notes.txt", ("memo", b"RIFF\0\0 a.wav")))
+    arguments = ["./gone.wav", "-", "gone.txt", "memo", "d"]
+    assert list(expand_audio(arguments)) == [*arguments[:4], "d/a/c.mp3", "d/b.WAV"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("d/list.txt", "# Monday\r\nb 1.wav  \r\n\r\ngone.wav"),
+        ("d/files", "C:\\work\\d\\b 1.wav\ngone.wav\n"),
+        ("d/list.scp", '"d/b 1.wav"\ngone.wav\n'),
+        ("d/m.csv", "speaker;Path;end\nx;b 1.wav;1\nx;b 1.wav;2\ny;gone.wav;\n"),
+    ],
+)
+def test_lists_and_manifests(make, monkeypatch, name, text):
+    monkeypatch.chdir(make("d/b 1.wav", (name, text)))
+    assert list(expand_audio([name])) == ["d/b 1.wav", "d/gone.wav"]
+
+
+def test_an_empty_folder_is_an_error(tmp_path):
+    with pytest.raises(InputError, match="no recordings"):
+        list(expand_audio([str(tmp_path)]))
