@@ -42,7 +42,7 @@ def masked(mask: str, name: str) -> str | None:
 
 
 class NameIndex:
-    """Finds which of many patterns a file name fits, without trying each. Extensions are ignored."""
+    """Finds which of many patterns a name fits, without trying each. Extensions are ignored."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._patterns = [without_extension(pattern) for pattern in patterns]

@@ -1,0 +1,172 @@
+"""Front-end settings in HTK's terms, and the changes of kind that HTK makes on loading."""
+
+import logging
+
+import msgspec
+import numpy as np
+
+from hmmdigits.errors import InputError
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.vectors import complete
+from hmmdigits.htk.config import Config
+from hmmdigits.htk.feature_file import FeatureFile
+from hmmdigits.htk.kinds import Kind
+from hmmdigits.htk.labels import TICKS
+
+_TICKS_A_MS = TICKS // 1000
+# Each field's key, and HTK's default.
+_KEYS: dict[str, tuple[str, float]] = {
+    "window_ms": ("WINDOWSIZE", 256_000.0),
+    "shift_ms": ("TARGETRATE", 100_000.0),
+    "remove_offset": ("ZMEANSOURCE", False),
+    "preemphasis": ("PREEMCOEF", 0.97),
+    "hamming": ("USEHAMMING", True),
+    "power": ("USEPOWER", False),
+    "filters": ("NUMCHANS", 20),
+    "low_hz": ("LOFREQ", -1.0),
+    "high_hz": ("HIFREQ", -1.0),
+    "coefficients": ("NUMCEPS", 12),
+    "lpc_order": ("LPCORDER", 12),
+    "lifter": ("CEPLIFTER", 22),
+    "raw_energy": ("RAWENERGY", True),
+    "normalise_energy": ("ENORMALISE", True),
+    "energy_scale": ("ESCALE", 0.1),
+    "energy_floor_db": ("SILFLOOR", 50.0),
+    "delta_window": ("DELTAWINDOW", 2),
+}
+# Keys that would change the features, and the one value of each that is supported.
+_FIXED_ON_LOAD: dict[str, float | str] = {
+    **dict.fromkeys(("SIMPLEDIFFS", "V1COMPAT"), False),
+    **dict.fromkeys(("CMEANDIR", "VARSCALEDIR", "VARSCALEFN", "MATTRANFN"), ""),
+}
+_FIXED: dict[str, float | str] = _FIXED_ON_LOAD | {
+    "DOUBLEFFT": False,
+    "STEREOMODE": "",
+    "CEPSCALE": 1.0,
+    "WARPFREQ": 1.0,
+    "COMPRESSFACT": 0.33,
+}
+
+_log = logging.getLogger(__name__)
+
+
+def _value(config: Config, key: str, default: float | str) -> float | str:
+    if isinstance(default, str):
+        return config.text(key, default)
+    if isinstance(default, bool):
+        return config.flag(key, default)
+    return config.count(key, default) if isinstance(default, int) else config.number(key, default)
+
+
+def _refuse_unsupported(config: Config, kind: Kind, fixed: dict[str, float | str]) -> None:
+    for key, supported in fixed.items():
+        if _value(config, key, supported) != supported:
+            raise config.fault(key, "is not supported.", "Make these features with HTK's HCopy.")
+    windows = ("DELTAWINDOW", "ACCWINDOW", "THIRDWINDOW")[: kind.deltas]
+    if len({config.count(key, 2) for key in windows}) > 1:
+        key = next(key for key in windows if key in config)
+        raise config.fault(key, "is not supported alone.", f"Make {' and '.join(windows)} equal.")
+    if "V" in kind or not kind.qualifiers >= set("DAT"[: kind.deltas]):
+        raise InputError(f"the kind {kind} is not supported.", "Drop _V; _A needs _D, _T needs _A.")
+
+
+def target_kind(config: Config) -> Kind | None:
+    """The config's TARGETKIND, if it names one."""
+    if config.text("TARGETKIND", "ANON") == "ANON":
+        return None
+    try:
+        return Kind.parse(config.text("TARGETKIND"))
+    except InputError as error:
+        raise config.fault("TARGETKIND", "is not a parameter kind.", error.remedy) from error
+
+
+def source_rate(config: Config) -> int | None:
+    """SOURCERATE in hertz. Rounding down keeps the whole period that HTK places filters by."""
+    period = config.number("SOURCERATE", 0.0)
+    return int(TICKS / max(period, 1) + 1e-3) if period > 0 else None
+
+
+def front_end_of(config: Config, kind: Kind, rate: int) -> FrontEnd:
+    """The settings that make features of this kind from audio at this rate, as HCopy would."""
+    if kind.base not in ("MFCC", "PLP", "FBANK") or (kind.base == "FBANK" and "0" in kind):
+        problem = f"{kind} features cannot be made from audio."
+        raise InputError(problem, "MFCC, PLP and FBANK (without _0) are supported.")
+    _refuse_unsupported(config, kind, _FIXED)
+    for key, off in (("ADDDITHER", 0.0), ("USESILDET", False)):
+        if _value(config, key, off):
+            _log.warning("%s", config.fault(key, "is ignored: the audio is used as it is."))
+    fields: dict[str, object] = {"kind": kind.base.lower(), "rate": rate}
+    for name, (key, default) in _KEYS.items():
+        value = _value(config, key, default)
+        assert not isinstance(value, str)
+        if not (name.endswith("_hz") and value < 0):
+            fields[name] = value / _TICKS_A_MS if name.endswith("_ms") else value
+    return _checked(fields | _qualified(kind), config)
+
+
+def _qualified(kind: Kind) -> dict[str, object]:
+    flags = {"c0": "0" in kind, "energy": "E" in kind, "drop_energy": "N" in kind}
+    return {"deltas": kind.deltas, "subtract_mean": float("Z" in kind), **flags}
+
+
+def _checked(fields: dict[str, object], config: Config) -> FrontEnd:
+    try:
+        return msgspec.convert(fields, FrontEnd)
+    except msgspec.ValidationError as error:
+        for name, (key, _) in _KEYS.items():
+            if f"`$.{name}`" in str(error) and key in config:
+                remedy = "Times are in units of 100 ns." if name.endswith("_ms") else "Correct it."
+                raise config.fault(key, "is out of range.", remedy) from error
+        path = next((setting.path for setting in config.values()), None)
+        raise InputError(f"these settings cannot be used: {error}.", path=path) from error
+
+
+def kind_of(front_end: FrontEnd) -> Kind:
+    """HTK's name for a front end's vectors."""
+    flags = {
+        "0": front_end.c0 and front_end.kind != "fbank",
+        "E": front_end.energy,
+        "N": front_end.drop_energy,
+        "Z": front_end.subtract_mean > 0,
+    }
+    letters = "".join(letter for letter, on in flags.items() if on) + "DAT"[: front_end.deltas]
+    return Kind(front_end.kind.upper()).plus(letters)
+
+
+def config_of(front_end: FrontEnd) -> dict[str, object]:
+    """The settings that make HTK compute the same features from WAV files at the same rate."""
+    if front_end.sturdy or front_end.subtract_mean not in (0, 1):
+        raise InputError("HTK cannot compute this model's features.", "Train with --recipe paper.")
+    values: dict[str, object] = {"SOURCEFORMAT": "WAV", "TARGETKIND": kind_of(front_end)}
+    for name, (key, _) in _KEYS.items():
+        if (value := getattr(front_end, name)) is not None:
+            values[key] = value * _TICKS_A_MS if name.endswith("_ms") else value
+    return values | dict.fromkeys(("ACCWINDOW", "THIRDWINDOW"), front_end.delta_window)
+
+
+def converted(features: FeatureFile, kind: Kind, config: Config) -> FeatureFile:
+    """Stored features as another kind: columns dropped, the mean taken away, deltas added."""
+    stored, kind = features.kind, kind.minus("CK")
+    if stored == kind:
+        return features
+    _refuse_unsupported(config, kind, _FIXED_ON_LOAD)
+    size, rest = divmod(features.frames.shape[1], 1 + stored.deltas)
+    extras = [letter for letter in "0E" if letter in stored]
+    lacking = any(letter in kind and letter not in stored for letter in "0E")
+    lost = "N" in stored or ("Z" in stored and "Z" not in kind)
+    if stored.base != kind.base or lacking or lost or rest or size <= len(extras):
+        problem = f"{stored} features cannot be turned into {kind}."
+        raise InputError(problem, f"Make them again with TARGETKIND = {kind}.")
+    first = size - len(extras)
+    columns = [*range(first), *(first + n for n, letter in enumerate(extras) if letter in kind)]
+    window = {"delta_window": config.count("DELTAWINDOW", 2)}
+    front_end = _checked(_qualified(kind) | window, config)
+    statics = features.frames[:, columns]
+    if not len(statics):
+        width = len(columns) * (1 + kind.deltas) - front_end.drop_energy
+        return FeatureFile(np.zeros((0, width), np.float32), features.period, kind)
+    frames = complete(front_end, statics, np.array([len(statics)]))
+    for order in range(1, min(stored.deltas, kind.deltas) + 1):  # Stored deltas are kept.
+        at = order * len(columns) - front_end.drop_energy
+        frames[:, at : at + len(columns)] = features.frames[:, order * size :][:, columns]
+    return FeatureFile(frames, features.period, kind)

@@ -1,0 +1,108 @@
+"""Score a file of hypotheses against a file of references, joining them by name."""
+
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hmmdigits.corpus.paths import NearestName, itemised
+from hmmdigits.errors import InputError
+from hmmdigits.files import StrPath
+from hmmdigits.htk.patterns import NameIndex, base_name
+from hmmdigits.language.shipped import language_code, likely_language, shipped_lexicon
+from hmmdigits.language.spelling import MARKERS, bare, fold
+from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.scoring.alignment import Pair, align
+from hmmdigits.scoring.counts import Counts, confusions
+from hmmdigits.workflows.transcripts import Sentence, read_sentences
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """Counts in all, and of words for each speaker that the references name."""
+
+    sentences: Counts
+    words: Counts
+    speakers: dict[str, Counts]
+    confusions: Counter[Pair]
+
+
+def score(
+    reference: StrPath,
+    hypothesis: StrPath,
+    language: str | None = None,
+    encoding: str | None = None,
+) -> Scores:
+    """Score two TSV files or MLFs. A missing or empty hypothesis counts as deletions."""
+    references = read_sentences(reference, encoding)
+    if not references:
+        raise InputError("there are no references in it.", "Check the path.", reference)
+    hypotheses = read_sentences(hypothesis, encoding)
+    joined = _join(references, Path(reference).parent, hypotheses, hypothesis)
+    vocabulary = _vocabulary([*references, *hypotheses], language)
+    alignments, empty = [], []
+    speakers: dict[str, Counts] = {}
+    for said, heard in joined:
+        words = vocabulary.resolve(heard.words) if heard else ()
+        alignments.append(pairs := align(vocabulary.resolve(said.words), words))
+        if pairs and not words:
+            empty.append(f"{said.name} ({'empty' if heard else 'missing'})")
+        if said.speaker:
+            speakers[said.speaker] = speakers.get(said.speaker, Counts()) + Counts.of(pairs)
+    if empty:
+        _log.warning("No hypothesis, so counted as deletions:\n%s", itemised(empty, len(empty)))
+    counts = list(map(Counts.of, alignments))
+    total, confused = sum(counts, Counts()), confusions(alignments)
+    if total.substitutions > 9 and not {a for a, _ in confused} & {b for _, b in confused if b}:
+        _log.warning("The two files share no word. Are they spelled alike? See --language.")
+    return Scores(Counts.of_sentences(counts), total, dict(sorted(speakers.items())), confused)
+
+
+def _vocabulary(sentences: Sequence[Sentence], language: str | None) -> Vocabulary:
+    """The spellings of the language that the words are in, if it is a shipped one."""
+    tokens = {token for sentence in sentences for token in sentence.words}
+    spelled = {fold(bare(token)) for token in tokens if fold(token) not in MARKERS}
+    spelled = {word for word in spelled if word and not word[0].isdecimal()}
+    code = language_code(language) if language else likely_language(spelled)
+    return Vocabulary.from_lexicon(shipped_lexicon(code) if code else {}, code)
+
+
+def _join(
+    references: Sequence[Sentence], folder: Path, hypotheses: Sequence[Sentence], path: StrPath
+) -> list[tuple[Sentence, Sentence | None]]:
+    """Match by the same file, or else by pattern, or else by base name and nearest folders."""
+    exact = {os.path.abspath(folder / said.name): n for n, said in enumerate(references)}  # noqa: PTH100
+    written = {said.name: n for n, said in enumerate(references)}
+    index = NameIndex(said.name for said in references)
+    found: list[list[Sentence]] = [[] for _ in references]
+    strays = []
+    for heard in hypotheses:
+        name = heard.name.removeprefix("*/").lstrip("*")
+        same = written.get(heard.name, exact.get(os.path.abspath(name)))  # noqa: PTH100
+        fitting = [same] if same is not None else index.fitting(name)
+        # `u1` fits both `*/u1` and `*/*u1`, `*/1` fits neither: the closest name is meant.
+        close = [n for n in fitting if base_name(references[n].name).lstrip("*") == base_name(name)]
+        numbers = close or fitting[:1] or index.nearest(name)
+        if len(numbers) > 1:
+            both = " or ".join(references[n].name for n in numbers[:2])
+            remedy = "Put the folder in its name."
+            raise InputError(f"{heard.name} could be {both}.", remedy, path, heard.line)
+        (found[numbers[0]] if numbers else strays).append(heard)
+    if strays:
+        nearest = NearestName(base_name(said.name) for said in references)
+        items = (f"line {s.line}: {s.name}  {nearest(base_name(s.name))}" for s in strays)
+        problem = f"these names match no reference:\n{itemised(items, len(strays))}"
+        raise InputError(problem, "Correct or remove them. The references go first.", path)
+    joined: list[tuple[Sentence, Sentence | None]] = []
+    for said, matched in zip(references, found, strict=True):
+        if matched[1:] and not re.search(r"[*?]", base_name(said.name)):
+            problem = f"{matched[0].name} and {matched[1].name} both match {said.name}."
+            remedy = "Remove one, or put the folders in the references' names."
+            raise InputError(problem, remedy, path, matched[1].line)
+        joined += [(replace(said, name=heard.name), heard) for heard in matched] or [(said, None)]
+    return joined
