@@ -1,1 +1,44 @@
-"""Spoken-digit recognisers from a few speakers' recordings."""
+"""Spoken-digit recognisers from a few speakers' recordings.
+
+Names are imported when first used, so that a command pays only for what it needs.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hmmdigits.corpus.corpus import Corpus
+    from hmmdigits.corpus.utterance import Utterance
+    from hmmdigits.errors import InputError
+    from hmmdigits.recognizer import Recognizer
+    from hmmdigits.search.results import Result, Word
+    from hmmdigits.workflows.crossval import crossval
+    from hmmdigits.workflows.evaluate import evaluate
+    from hmmdigits.workflows.train import train
+
+_HOMES = {
+    "Corpus": "corpus.corpus",
+    "InputError": "errors",
+    "Recognizer": "recognizer",
+    "Result": "search.results",
+    "Utterance": "corpus.utterance",
+    "Word": "search.results",
+    "crossval": "workflows.crossval",
+    "evaluate": "workflows.evaluate",
+    "train": "workflows.train",
+}
+
+__all__ = [
+    "Corpus", "InputError", "Recognizer", "Result", "Utterance", "Word",
+    "crossval", "evaluate", "train",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hmmdigits' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"hmmdigits.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

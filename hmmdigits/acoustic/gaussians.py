@@ -56,7 +56,8 @@ def _expand(frames: np.ndarray, centre: np.ndarray, expanded: np.ndarray) -> Non
         for d in each(size):
             value = frame[d] - centre[d]
             linear[d], square[d] = value, value * value
-        expanded[t, 2 * size] = 1
+        for d in range(2 * size, expanded.shape[1]):
+            expanded[t, d] = d == 2 * size
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -95,6 +96,18 @@ class Mixtures:
         """Copies of the given states."""
         return Mixtures(self.weights[states], self.means[states], self.variances[states])
 
+    def pooled(self) -> "Mixtures":
+        """The one Gaussian that covers all the states alike."""
+        weights = self.weights / self.weights.sum()
+        mean = np.tensordot(weights, self.means, 2)
+        variance = np.tensordot(weights, self.variances + (self.means - mean) ** 2, 2)
+        return Mixtures(np.ones((1, 1)), mean[None, None], variance[None, None])
+
+    @property
+    def terms(self) -> int:
+        """The length of an expanded frame, padded with zeros to suit vector instructions."""
+        return (2 * self.means.shape[2] // 16 + 1) * 16
+
     @cached_property
     def centre(self) -> np.ndarray:
         """The point that frames are measured from, so that float32 loses nothing that matters."""
@@ -107,12 +120,13 @@ class Mixtures:
         log_weights = np.log(self.weights, np.full(self.weights.shape, _DEAD), where=self.weights > 0)
         spread = np.log(2 * np.pi * self.variances) + means * means * precisions
         constant = log_weights - 0.5 * spread.sum(axis=2)
-        terms = [means * precisions, -0.5 * precisions, constant[..., None]]
+        padding = np.zeros((*constant.shape, self.terms - 2 * len(self.centre) - 1))
+        terms = [means * precisions, -0.5 * precisions, constant[..., None], padding]
         return np.concatenate(terms, axis=2, dtype=np.float32)
 
     def expand(self, frames: np.ndarray) -> np.ndarray:
         """(frames, dimension) to (frames, terms)."""
-        expanded = np.empty((len(frames), 2 * len(self.centre) + 1), np.float32)
+        expanded = np.empty((len(frames), self.terms), np.float32)
         _expand.sized(2 * len(frames))(np.require(frames, np.float32, "CW"), self.centre, expanded)
         return expanded
 

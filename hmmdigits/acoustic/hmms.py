@@ -94,6 +94,7 @@ class HmmSet:
         return np.cumsum([0, *(matrix.size for matrix in self.transitions)]).tolist()
 
     @cached_property
-    def slot_probabilities(self) -> np.ndarray:
-        """Each slot's probability, and a final 1 for arcs that have no slot (slot -1)."""
-        return np.concatenate([*(matrix.ravel() for matrix in self.transitions), [1.0]])
+    def slot_logs(self) -> np.ndarray:
+        """Each slot's log probability, and a final 0 for arcs that have no slot (slot -1)."""
+        with np.errstate(divide="ignore"):
+            return np.log(np.concatenate([*(m.ravel() for m in self.transitions), [1.0]]))

@@ -73,6 +73,13 @@ class FrontEnd(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         base = self.filters if self.kind == "fbank" else self.coefficients + self.c0
         return (base + self.energy) * (1 + self.deltas) - self.drop_energy
 
+    @property
+    def level_index(self) -> int | None:
+        """Which feature follows the loudness, if one does."""
+        if self.drop_energy or not (self.energy or (self.c0 and self.kind != "fbank")):
+            return None
+        return self.dimension // (1 + self.deltas) - 1
+
     def frames_in(self, samples: int) -> int:
         """How many whole frames so many samples hold."""
         return max(0, (samples - self.window) // self.shift + 1)

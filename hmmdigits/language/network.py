@@ -134,6 +134,19 @@ def renamed(network: WordNetwork, mapping: Callable[[str], str | None]) -> WordN
     return tidy(nodes, network.arcs, 0, len(nodes) - 1)
 
 
+def with_optional(network: WordNetwork, filler: str) -> WordNetwork:
+    """Allow one `filler` word at the start and after every word."""
+    nodes, arcs = list(network.nodes), []
+    onward = list(range(len(nodes)))
+    for node, word in enumerate(network.nodes):
+        if word is not None or node == 0:
+            extra, onward[node] = len(nodes), len(nodes) + 1
+            nodes += [filler, None]
+            arcs += [(node, extra, 0.0), (extra, onward[node], 0.0), (node, onward[node], 0.0)]
+    arcs += [(onward[source], target, weight) for source, target, weight in network.arcs]
+    return tidy(nodes, arcs, 0, len(network.nodes) - 1)
+
+
 def excluding(
     network: WordNetwork, sentences: Iterable[Sequence[str]], spoken: Callable[[str], str | None]
 ) -> WordNetwork | None:

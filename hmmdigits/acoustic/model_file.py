@@ -1,0 +1,70 @@
+"""The model file. Compiled loops trust their indices, so a loaded model is checked first."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from hmmdigits import archive
+from hmmdigits.acoustic.hmms import HmmSet, Split, Unit
+from hmmdigits.acoustic.model import Model
+from hmmdigits.files import StrPath
+
+VERSION = 1
+DEFAULT_MODEL = "en"
+SHIPPED = Path(__file__).parent.parent / "models"
+
+
+def save_model(path: StrPath, model: Model) -> None:
+    """Write a model; if that fails, an earlier file at the path stays whole."""
+    archive.save(path, "model", VERSION, model)
+
+
+def load_model(path: StrPath) -> Model:
+    """Read a model file, or a shipped model if `path` is its name and no file's."""
+    if not Path(path).is_file() and str(path) in (file.stem for file in SHIPPED.glob("*.model")):
+        path = SHIPPED / f"{path}.model"
+    model = archive.load(path, "model", VERSION, Model)
+    if fault := next(_faults(model), None):
+        raise archive.damaged(path, "model", fault)
+    return model
+
+
+def _leaves(node: Split | int) -> list[int]:
+    return [*_leaves(node.no), *_leaves(node.yes)] if isinstance(node, Split) else [node]
+
+
+def _hmm_faults(hmms: HmmSet, dimension: int) -> Iterator[str]:
+    weights, means, variances = hmms.mixtures.weights, hmms.mixtures.means, hmms.mixtures.variances
+    if not (weights.ndim == 2 and means.shape == variances.shape == (*weights.shape, dimension)):
+        yield "the Gaussians do not fit the features"
+    if not all(np.isfinite(a).all() for a in (weights, means, variances, *hmms.transitions)):
+        yield "some numbers are not finite"
+    if not (weights.size and weights.min() >= 0 and weights.any(axis=1).all() and variances.min() > 0):
+        yield "a weight or a variance is out of range"
+    if any(m.ndim != 2 or not 3 <= len(m) == m.shape[1] or m.min() < 0 for m in hmms.transitions):
+        yield "a transition matrix is malformed"
+    units = [*hmms.units.values(), *(trees.unit(None, None) for trees in hmms.trees.values())]
+    states = [leaf for t in hmms.trees.values() for root in t.roots for leaf in _leaves(root)]
+    if not all(_fits(unit, hmms) for unit in units):
+        yield "a unit does not fit its transitions"
+    if not all(0 <= s < len(weights) for s in states + [s for u in units for s in u.states]):
+        yield "a unit names a state that is not there"
+
+
+def _fits(unit: Unit, hmms: HmmSet) -> bool:
+    if not 0 <= unit.transitions < len(hmms.transitions):
+        return False
+    matrix = hmms.transitions[unit.transitions]
+    return len(matrix) == len(unit.states) + 2 and not matrix[:, 0].any()
+
+
+def _faults(model: Model) -> Iterator[str]:
+    yield from _hmm_faults(model.hmms, model.front_end.dimension)
+    nodes, lexicon = model.grammar.nodes, model.vocabulary.lexicon
+    if len(nodes) < 2 or nodes[0] is not None or nodes[-1] is not None:
+        yield "the grammar has no start or no end"
+    if not all(0 <= a < len(nodes) - 1 and 0 < b < len(nodes) for a, b, _ in model.grammar.arcs):
+        yield "the grammar has an arc to nowhere"
+    if not all(word in lexicon for word in (*model.grammar.words, *model.vocabulary.words)):
+        yield "a word has no pronunciation"

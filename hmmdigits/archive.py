@@ -1,0 +1,87 @@
+"""Stored objects: a zip of one JSON document and the arrays that it names. Never a pickle."""
+
+import io
+import math
+import zipfile
+import zlib
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from hmmdigits.errors import InputError, LimitError
+from hmmdigits.files import StrPath, read_bytes, replacing
+
+T = TypeVar("T")
+
+MAX_BYTES = 2**30  # Packed or unpacked.
+_DOCUMENT = "content.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, OSError)
+
+
+class _Envelope(msgspec.Struct):
+    format: str
+    version: int
+    content: msgspec.Raw
+
+
+def save(path: StrPath, kind: str, version: int, content: object, mode: int = 0o666) -> None:
+    """Replace a file with dataclasses, plain values and arrays. Equal content gives equal bytes."""
+    members: dict[str, bytes] = {}
+
+    def set_aside(array: np.ndarray) -> str:
+        buffer, name = io.BytesIO(), f"{len(members)}.npy"
+        np.save(buffer, np.ascontiguousarray(array), allow_pickle=False)
+        members[name] = buffer.getvalue()
+        return name
+
+    body = msgspec.json.encode(content, enc_hook=set_aside, order="deterministic")
+    document = msgspec.json.encode(_Envelope(f"hmmdigits {kind}", version, msgspec.Raw(body)))
+    with replacing(path, mode) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, data in {_DOCUMENT: document, **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+
+
+def damaged(path: StrPath, kind: str, detail: object) -> InputError:
+    """The error for a stored file that cannot be used."""
+    problem = f"this {kind} file is cut off or damaged ({detail})."
+    return InputError(problem, "Copy it again, or make it anew.", path)
+
+
+def _array(data: bytes) -> np.ndarray:
+    file = io.BytesIO(data)
+    np.lib.format.read_magic(file)
+    shape, fortran, dtype = np.lib.format.read_array_header_1_0(file)
+    if fortran or dtype.kind not in "biuf":
+        raise ValueError("an array does not hold plain numbers")
+    # Unlike np.load, this cannot be made to allocate what a false header claims.
+    return np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(shape).copy()
+
+
+def load(path: StrPath, kind: str, version: int, expected: type[T]) -> T:
+    """Read what `save` wrote, checking it against the type's annotations."""
+    data = read_bytes(path, MAX_BYTES)
+    stranger = InputError(f"this is not a hmmdigits {kind} file.", "Check the path.", path)
+    if not data.startswith(b"PK"):
+        raise stranger if data else damaged(path, kind, "it is empty")
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise LimitError(f"it unpacks to more than {MAX_BYTES:,} bytes.", path=path)
+        if _DOCUMENT not in archive.namelist():
+            raise stranger
+        envelope = msgspec.json.decode(archive.read(_DOCUMENT), type=_Envelope)
+        if envelope.format != f"hmmdigits {kind}":
+            raise stranger
+        if envelope.version > version:
+            problem = f"this {kind} has format version {envelope.version}, newer than {version}."
+            raise InputError(problem, "Upgrade hmmdigits.", path)
+        unread = set(archive.namelist())
+
+        def fetch(_: type, name: Any) -> np.ndarray:
+            unread.remove(name)
+            return _array(archive.read(name))
+
+        return msgspec.json.decode(envelope.content, type=expected, dec_hook=fetch)
+    except (*_DAMAGE, msgspec.MsgspecError, OverflowError, RuntimeError, SyntaxError) as error:
+        raise damaged(path, kind, error) from error

@@ -1,0 +1,112 @@
+"""From whatever names some audio to its stretches: short recordings together, long ones lazily."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TypeVar
+
+from hmmdigits.audio.read import read_blocks
+from hmmdigits.audio.sound import Audio
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.stretches import Cutter, Stretch, cut_all
+from hmmdigits.files import StrPath
+
+Source = StrPath | bytes | Audio | Utterance
+
+S = TypeVar("S", bound=Source)
+
+_BLOCK_SECONDS = 30
+_BATCH_BYTES, _BATCH_SOURCES = 4 * 2**20, 256
+
+
+@dataclass(slots=True, eq=False)
+class Recording:
+    """A source's stretches. Unless they are a list, the other fields are final only at their end."""
+
+    name: str | None
+    stretches: Iterable[Stretch] = ()
+    rate: int = 0  # As it was recorded.
+    seconds: float = 0.0
+    error: InputError | None = None
+
+
+def _name(source: Source) -> str | None:
+    if isinstance(source, Utterance):
+        return source.name
+    return None if isinstance(source, bytes | Audio) else str(source)
+
+
+def _blocks(source: Source) -> Iterator[Audio]:
+    if isinstance(source, Audio):
+        step, samples = _BLOCK_SECONDS * source.rate, source.samples
+        return (Audio(samples[n : n + step], source.rate) for n in range(0, len(samples) or 1, step))
+    if isinstance(source, Utterance):
+        return read_blocks(source.path, source.start, source.end)
+    return read_blocks(source)
+
+
+def _cut_long(front_end: FrontEnd, blocks: Iterable[Audio], into: Recording) -> Iterator[Stretch]:
+    cutter = Cutter(front_end, into.rate)
+    try:
+        for block in blocks:
+            into.seconds += block.seconds
+            yield from cutter.feed(block.samples)
+    except InputError as error:
+        into.error = error
+    else:
+        yield from cutter.finish()
+
+
+def open_recordings(front_end: FrontEnd, sources: Sequence[Source]) -> list[Recording]:
+    """Read sources. One that cannot be read has an `error`; the others go on."""
+    recordings = [Recording(_name(source)) for source in sources]
+    short: dict[Recording, Audio] = {}
+    for source, recording in zip(sources, recordings, strict=True):
+        try:
+            blocks = _blocks(source)
+            head = list(islice(blocks, 2))
+        except InputError as error:
+            recording.error = error
+            continue
+        recording.rate = head[0].rate
+        if len(head) > 1:
+            recording.stretches = _cut_long(front_end, chain(head, blocks), recording)
+        elif 1000 * head[0].seconds < front_end.window_ms:
+            problem = f"the audio is shorter than one frame ({front_end.window_ms:g} ms)."
+            recording.error = InputError(problem, "Record it again.", recording.name)
+        else:
+            recording.seconds, short[recording] = head[0].seconds, head[0]
+    for recording, stretches in zip(short, cut_all(front_end, list(short.values())), strict=True):
+        recording.stretches = stretches
+    return recordings
+
+
+def _bytes(source: Source) -> float:
+    """Roughly how much 16-bit audio a source holds, without opening it."""
+    if isinstance(source, Audio):
+        return 2 * len(source.samples)
+    if isinstance(source, bytes):
+        return len(source)
+    if isinstance(source, Utterance) and source.end is not None:
+        return 32_000 * (source.end - (source.start or 0))
+    try:
+        return os.stat(source.path if isinstance(source, Utterance) else source).st_size  # noqa: PTH116
+    except (OSError, ValueError):
+        return 0
+
+
+def batches(sources: Iterable[S]) -> Iterator[list[S]]:
+    """Runs of sources worth opening together. They depend on nothing but the sources."""
+    batch: list[S] = []
+    size = 0.0
+    for source in sources:
+        batch.append(source)
+        size += _bytes(source)
+        if size >= _BATCH_BYTES or len(batch) == _BATCH_SOURCES:
+            yield batch
+            batch, size = [], 0.0
+    if batch:
+        yield batch

@@ -1,0 +1,272 @@
+"""The public object: a model with a grammar and search settings."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from itertools import islice, takewhile
+from os import PathLike
+from pathlib import PurePath
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmdigits import jit
+from hmmdigits.acoustic.model import Model, Piece
+from hmmdigits.acoustic.model_file import DEFAULT_MODEL, load_model, save_model
+from hmmdigits.audio.sound import Audio
+from hmmdigits.corpus.recordings import Recording, Source, batches, open_recordings
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError, LimitError, suggest
+from hmmdigits.features.stretches import Stretch
+from hmmdigits.files import StrPath
+from hmmdigits.language.named import GENERIC, find_grammar
+from hmmdigits.language.network import WordNetwork, accepts, linear, with_optional
+from hmmdigits.search.graph import Compiler
+from hmmdigits.search.nbest import alternatives
+from hmmdigits.search.path import Path
+from hmmdigits.search.results import Clock, Result, Word, read_words
+from hmmdigits.search.viterbi import Decoder, Search
+from hmmdigits.workers import open_workers
+
+MAX_ALTERNATIVES, MAX_ALTERNATIVES_SECONDS = 100, 120
+_EXACT_NODES, _ALIGNMENT_BEAM = 3000, 1000.0  # A longer transcript is aligned with this beam.
+_WIDENINGS = 4
+
+_log = logging.getLogger(__name__)
+
+
+class Recognizer:
+    """Turns recordings into words. It never changes, and threads may share it."""
+
+    def __init__(self, model: Model, beam: float = math.inf) -> None:
+        self.model, self.beam = model, beam
+        self._calls = 0
+        self._warned_of_rate = False
+        self._aligner = lru_cache(256)(lambda words: self.compile(self._with_pauses(linear(words))))
+
+    def __reduce__(self) -> tuple[type["Recognizer"], tuple[Model, float]]:
+        return Recognizer, (self.model, self.beam)
+
+    @classmethod
+    def load(cls, path: StrPath = DEFAULT_MODEL) -> "Recognizer":
+        """Open a model file, or the shipped model `en` or `en-neural`."""
+        return cls(load_model(path))
+
+    def save(self, path: StrPath) -> None:
+        """Write the model, with the present grammar and settings as its defaults."""
+        save_model(path, self.model)
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """Who the model was trained on."""
+        return self.model.provenance.speakers
+
+    def using(
+        self,
+        grammar: StrPath | None = None,
+        word_penalty: float | None = None,
+        min_confidence: float | None = None,
+        beam: float | None = None,
+        encoding: str | None = None,
+    ) -> "Recognizer":
+        """The same model with another grammar (a name or a file) or other search settings."""
+        model = self.model
+        if grammar is not None:
+            network = find_grammar(grammar, model.vocabulary.words, encoding)
+            network = self._with_pauses(network) if str(grammar) in GENERIC else network
+            model = with_grammar(model, network, grammar)
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise InputError(f"a confidence of {min_confidence} is not between 0 and 1.")
+        if word_penalty is not None and not math.isfinite(word_penalty):
+            raise InputError(f"a word penalty of {word_penalty} is not a number.", "Try -20.")
+        if beam is not None and not beam > 0:
+            raise InputError(f"a beam of {beam} keeps no path.", "Give a positive one, or none.")
+        given = {"word_penalty": word_penalty, "min_confidence": min_confidence}
+        changes = {name: float(value) for name, value in given.items() if value is not None}
+        search = msgspec.structs.replace(model.search, **changes)
+        return Recognizer(replace(model, search=search), beam or self.beam)
+
+    def decode(self, audio: Source | ArrayLike, rate: float | None = None) -> Result:
+        """Recognise a file, a file's bytes, or samples at `rate`."""
+        self._calls += 1
+        if self._calls > 1:
+            jit.prefer_compiled()
+        (result,) = self.decode_batch([as_source(audio, rate)])
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+    def decode_all(
+        self, sources: Iterable[Source], jobs: int | None = None
+    ) -> Iterator[Result | InputError]:
+        """Recognise many recordings, in order. One that cannot be read yields its error."""
+        rows = [(batch,) for batch in batches(sources)]
+        if len(rows) < 2:
+            yield from (result for row in rows for result in self.decode_batch(*row))
+            return
+        jit.prefer_compiled()
+        with open_workers(jobs) as workers:
+            yield from (r for results in workers.map(self.decode_batch, rows) for r in results)
+
+    def nbest(self, audio: Source | ArrayLike, n: int, rate: float | None = None) -> list[Result]:
+        """Up to `n` distinct sentences, best first. None is rejected; see their confidences."""
+        if not 1 <= n <= MAX_ALTERNATIVES:
+            raise LimitError(f"{n} alternatives is outside the limits of 1 to {MAX_ALTERNATIVES}.")
+        recording, pieces = self._hear_whole(as_source(audio, rate), MAX_ALTERNATIVES_SECONDS)
+        paths = alternatives(
+            self.model.grammar,
+            lambda network: self.search(self.compile(network), pieces)[0],
+            lambda word: self.model.vocabulary.output(word) or None,
+        )
+        clock = self.search(self.decoder, pieces)[1]
+        return [self._read(path, clock, recording) for path in islice(paths, n)]
+
+    def align(self, audio: Source | ArrayLike, text: str, rate: float | None = None) -> Result:
+        """Find the times of the words of `text`, and of their phones."""
+        recording, pieces = self._hear_whole(as_source(audio, rate))
+        words = self.model.vocabulary.resolve(text.split())
+        known = self.model.vocabulary.lexicon
+        if unknown := [word for word in words if word not in known]:
+            remedy = suggest(unknown[0], known) or "Correct the text, or train with that word."
+            raise InputError(f"the model cannot say {unknown[0]!r}.", remedy, recording.name)
+        path, clock = self.force(words, pieces)
+        if path is None:
+            problem = "there is too little sound for its words."
+            raise InputError(problem, "Check the text.", recording.name)
+        return self._read(path, clock, recording)
+
+    # The steps of the methods above, for workflows that need more from one reading of the audio.
+
+    @cached_property
+    def _compiler(self) -> Compiler:
+        model = self.model
+        return Compiler(model.hmms, model.vocabulary.lexicon, model.search.optional_silence)
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        """The grammar, compiled."""
+        return self.compile(self.model.grammar)
+
+    def compile(self, network: WordNetwork) -> Decoder:
+        """Prepare any network over the model's words."""
+        search = self.model.search
+        graph = self._compiler.compile(network, search.word_penalty, search.grammar_scale)
+        return Decoder(graph, graph.log_weights(self.model.hmms))
+
+    def hear(self, sources: Sequence[Source]) -> list[tuple[Recording, Iterable[Piece]]]:
+        """Read and score a batch. A long recording's pieces come lazily, and only once."""
+        recordings = open_recordings(self.model.front_end, sources)
+        self._check_rates(recordings)
+        scored: dict[Stretch, list[Piece]] = defaultdict(list)
+        short = (s for r in recordings if isinstance(r.stretches, list) for s in r.stretches)
+        for stretch, piece in self.model.score(short):
+            scored[stretch].append(piece)
+        return [
+            (r, [piece for stretch in r.stretches for piece in scored[stretch]])
+            if isinstance(r.stretches, list)
+            else (r, (piece for _, piece in self.model.score(r.stretches)))
+            for r in recordings
+        ]
+
+    def search(
+        self, decoder: Decoder, pieces: Iterable[Piece], beam: float | None = None
+    ) -> tuple[Path | None, Clock]:
+        """The best path through scored pieces. A beam that loses every path is widened."""
+        beam = beam or self.beam
+        pieces = pieces if beam == math.inf else list(pieces)
+        for attempt in range(_WIDENINGS + 1):
+            search = Search(decoder, beam * 4**attempt if attempt < _WIDENINGS else math.inf)
+            clock = Clock(self.model.front_end.frame_seconds)
+            for piece in pieces:
+                search.feed(piece.scores)
+                clock.add(piece)
+            path = search.path()
+            if path or beam == math.inf or clock.frames < decoder.graph.shortest:
+                break
+        return path, clock
+
+    def force(self, words: Sequence[str], pieces: Iterable[Piece]) -> tuple[Path | None, Clock]:
+        """The best path through just these words of the model's lexicon."""
+        decoder = self._aligner(tuple(words))
+        small = decoder.graph.nodes <= _EXACT_NODES
+        return self.search(decoder, pieces, math.inf if small else _ALIGNMENT_BEAM)
+
+    def confident(self, path: Path, clock: Clock, finished: bool = True) -> tuple[Word, ...]:
+        """A path's words without the unsure ones; none, if the rest would break the grammar."""
+        words = read_words(self.model, path, clock)
+        least = self.model.search.min_confidence
+        kept = tuple(word for word in words if word.confidence >= least)
+        if len(kept) == len(words) or not finished:
+            return kept
+        sure = (word.confidence >= least for word in words)
+        said = (w.entry for w in path.words if not w.entry.output or next(sure))
+        return kept if accepts(self.model.grammar, [e.word for e in said if e.word]) else ()
+
+    def recognise(self, recording: Recording, pieces: Iterable[Piece]) -> Result | InputError:
+        """Decode one item that `hear` returned."""
+        path, clock = self.search(self.decoder, pieces)
+        if recording.error:
+            return recording.error
+        if path is None:
+            return Result(seconds=recording.seconds)
+        return Result(self.confident(path, clock), path.score, recording.seconds)
+
+    def decode_batch(self, sources: Sequence[Source]) -> list[Result | InputError]:
+        """Decode a few recordings together, on this thread."""
+        return [self.recognise(*heard) for heard in self.hear(sources)]
+
+    def _with_pauses(self, network: WordNetwork) -> WordNetwork:
+        """An imported model has silence only where a network names it, so allow it round words."""
+        if self.model.search.optional_silence:
+            return network
+        vocabulary = self.model.vocabulary
+        pause = next((word for word in vocabulary.lexicon if vocabulary.find(word) == ""), None)
+        return network if pause is None else with_optional(network, pause)
+
+    def _read(self, path: Path, clock: Clock, recording: Recording) -> Result:
+        return Result(read_words(self.model, path, clock), path.score, recording.seconds)
+
+    def _hear_whole(self, source: Source, limit: float = math.inf) -> tuple[Recording, list[Piece]]:
+        ((recording, lazy),) = self.hear([source])
+        pieces = list(takewhile(lambda _: recording.seconds <= limit, lazy))
+        if recording.seconds > limit:
+            problem = f"alternatives are found only for recordings of up to {limit} s."
+            raise LimitError(problem, "Cut it with `hmmdigits segment`.", recording.name)
+        if recording.error:
+            raise recording.error
+        return recording, pieces
+
+    def _check_rates(self, recordings: list[Recording]) -> None:
+        front_end = self.model.front_end
+        needed = 2 * min(front_end.high_hz or front_end.rate, front_end.rate / 2)
+        narrow = next((r for r in recordings if 0 < r.rate < 0.9 * needed), None)
+        if narrow and not self._warned_of_rate:
+            self._warned_of_rate = True
+            _log.warning(
+                "%s is sampled at %d Hz, and this model needs the band of %d Hz audio, so expect "
+                "errors. Train on recordings like it, or with the default recipe.",
+                *(narrow.name or "The audio", narrow.rate, needed),
+            )
+
+
+def with_grammar(model: Model, network: WordNetwork, name: StrPath) -> Model:
+    """The model with a network as its default grammar, once it is clear that it can say it."""
+    vocabulary = model.vocabulary.with_numbers(network.words)
+    exact = not model.search.optional_silence
+    grammar = vocabulary.bind(network, name, keep_silence=exact)
+    return replace(model, vocabulary=vocabulary, grammar=grammar, grammar_name=PurePath(name).name)
+
+
+def as_source(audio: Source | ArrayLike, rate: float | None) -> Source:
+    """Tell samples, which need a rate, from the other ways to name audio."""
+    if rate is None and isinstance(audio, np.ndarray | list | tuple):
+        raise InputError("samples need their sample rate.", "Pass it, as in rate=16000.")
+    if isinstance(audio, str | PathLike | bytes | Audio | Utterance):
+        return audio
+    if rate is None:
+        raise InputError(f"a {type(audio).__name__} is not audio.", "Pass a path, bytes or samples.")
+    return Audio.from_array(audio, rate)

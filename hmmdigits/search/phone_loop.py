@@ -1,0 +1,46 @@
+"""The free monophone loop. A monophone's state scores as the best of its tied states."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from hmmdigits.acoustic.hmms import SILENCE, Unit
+from hmmdigits.acoustic.model import Model, Piece
+from hmmdigits.language.lexicon import Pronunciation
+from hmmdigits.language.network import loop
+from hmmdigits.search.graph import Compiler
+from hmmdigits.search.viterbi import Decoder, Search
+
+
+class PhoneLoop:
+    """Recognises any sequence of a model's phones."""
+
+    def __init__(self, model: Model) -> None:
+        members: dict[str, list[Unit]] = defaultdict(list)
+        lexicon = model.vocabulary.lexicon
+        spellings = [entry.phones for word in sorted(lexicon) for entry in lexicon[word]]
+        for phones in [*spellings, (SILENCE,)]:
+            for phone, (_, unit) in zip(phones, model.hmms.spell(phones), strict=True):
+                members[phone].append(unit)
+        pools: list[list[int]] = []
+        units = {}
+        for phone, family in members.items():
+            states = range(len(pools), len(pools) + len(family[0].states))
+            units[phone] = Unit(tuple(states), family[0].transitions)
+            pools += [sorted(set(tied)) for tied in zip(*(u.states for u in family), strict=True)]
+        self._order = np.concatenate(pools)
+        self._firsts = np.cumsum([0, *map(len, pools[:-1])])
+        hmms = replace(model.hmms, units=units, triphones=False)
+        words = {phone: (Pronunciation((phone,)),) for phone in units if phone != SILENCE}
+        graph = Compiler(hmms, words).compile(loop(words), model.search.phone_penalty)
+        self._decoder = Decoder(graph, graph.log_weights(hmms))
+
+    def phones(self, pieces: Iterable[Piece]) -> tuple[str, ...]:
+        """The best phones for one recording, without silence."""
+        search = Search(self._decoder)
+        for piece in pieces:
+            search.feed(np.maximum.reduceat(piece.scores.T[self._order], self._firsts).T)
+        path = search.path()
+        return path.outputs if path else ()

@@ -1,0 +1,62 @@
+"""What both searches share: windows of live nodes, and the store of their values.
+
+A row holds the nodes' values after one frame; row 0 is from before the first. Only two windows
+are kept, one of emitting nodes and one of empty nodes, so a long transcript costs no more a frame
+than a short one. `spans[row]` is (low, high, empty low, empty high, offset into `values`).
+"""
+
+import numpy as np
+
+from hmmdigits.jit import inlined, kernel
+
+UNREACHABLE = 2**30
+
+
+@kernel
+def survey(first_arcs: np.ndarray, sources: np.ndarray, start: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find each node's reach, and the fewest further frames that take it to the end.
+
+    If emitting nodes a to b are alive, so may be the empty nodes reach[a, 2] to reach[b, 3] in
+    that row and the emitting nodes reach[a, 0] to reach[b, 1] in the next (upper ends excluded).
+    """
+    nodes = len(first_arcs) - 1
+    reach = np.zeros((nodes, 4), np.int64)
+    reach[:, 0], reach[:, 2] = start, nodes
+    for step in range(nodes):
+        # Emitting nodes, then the empty ones backwards: each one's reach is whole when it is used.
+        node = step if step < start else nodes - 1 - (step - start)
+        low, high, empty_low, empty_high = node, node + 1, nodes, 0
+        if node >= start:
+            low, high = reach[node, 0], reach[node, 1]
+            empty_low, empty_high = node, max(node + 1, reach[node, 3])
+        for arc in range(first_arcs[node], first_arcs[node + 1]):
+            own = reach[sources[arc]]
+            own[0], own[1] = min(own[0], low), max(own[1], high)
+            own[2], own[3] = min(own[2], empty_low), max(own[3], empty_high)
+    for node in range(1, start):
+        back = start - 1 - node
+        for side in (0, 2):
+            reach[back, side] = min(reach[back, side], reach[back + 1, side])
+            reach[node, side + 1] = max(reach[node, side + 1], reach[node - 1, side + 1])
+
+    to_end = np.full(nodes, UNREACHABLE, np.int64)
+    to_end[-1] = 0
+    queue = [nodes - 1]
+    for node in queue:
+        frames = to_end[node] + (node < start)
+        for arc in range(first_arcs[node], first_arcs[node + 1]):
+            if frames < to_end[sources[arc]]:
+                to_end[sources[arc]] = frames
+                queue.append(int(sources[arc]))
+    return reach, to_end
+
+
+@inlined
+def stored(values: np.ndarray, spans: np.ndarray, row: int, node: int, missing: float) -> float:
+    """A node's value in a row, or `missing` if it was not alive."""
+    low, high = spans[row, 0], spans[row, 1]
+    if low <= node < high:
+        return values[spans[row, 4] + node - low]
+    if spans[row, 2] <= node < spans[row, 3]:
+        return values[spans[row, 4] + high - low + node - spans[row, 2]]
+    return missing

@@ -1,0 +1,283 @@
+"""Viterbi: the best path through a graph, fed with frames in pieces of any size.
+
+The forward pass stores scores only; the way back is found by comparing a node's incoming arcs
+again. Old rows are replaced by the few paths through them that still matter, so memory grows with
+the length of a path and not with the size of the graph.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmdigits.jit import each, inlined, kernel
+from hmmdigits.search.graph import Graph
+from hmmdigits.search.path import Path
+from hmmdigits.search.trellis import stored
+
+_PIECE_CELLS = 2**20
+_HELD_CELLS = 2**22
+_LAG_FRAMES = 150  # By this far back, the paths to the live nodes have mostly merged.
+
+
+@kernel
+def _advance(
+    stay: np.ndarray,
+    step: np.ndarray,
+    first_others: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    states: np.ndarray,
+    reach: np.ndarray,
+    scores: np.ndarray,
+    beam: float,
+    padded: np.ndarray,
+    span: np.ndarray,
+    values: np.ndarray,
+    spans: np.ndarray,
+) -> int:
+    """Take the row `padded[1:]`, whose windows are `span`, through more frames. Returns cells used.
+
+    Most arcs are a self-loop (`stay`) or come from the node before (`step`), and are taken as
+    whole vectors; the others are taken one by one.
+    """
+    row, start = padded[1:], len(states)
+    low, high, empty_low, empty_high = span[0], span[1], span[2], span[3]
+    used = 0
+    for t in range(len(scores) + 1):
+        if t and (low < high or empty_low == start):
+            first, last = (low, high - 1) if low < high else (start, start)
+            next_low = reach[first, 0]
+            size = max(0, reach[last, 1] - next_low)
+            fresh, frame = values[used : used + size], scores[t - 1]
+            same, before = row[next_low : next_low + size], padded[next_low : next_low + size]
+            stays, steps = stay[next_low : next_low + size], step[next_low : next_low + size]
+            for n in each(size):
+                fresh[n] = np.maximum(same[n] + stays[n], before[n] + steps[n])
+            for arc in range(first_others[next_low], first_others[next_low + size]):
+                at = targets[arc] - next_low
+                fresh[at] = max(fresh[at], row[sources[arc]] + weights[arc])
+            old, old_empty = row[low:high], row[empty_low:empty_high]
+            for n in each(high - low):
+                old[n] = -np.inf
+            for n in each(empty_high - empty_low):
+                old_empty[n] = -np.inf
+            own = states[next_low : next_low + size]
+            for n in each(size):
+                same[n] = fresh[n] + frame[own[n]]
+            low, high = next_low, next_low + size
+            if beam < np.inf:
+                floor = -np.inf
+                for n in range(size):
+                    floor = max(floor, same[n] - beam)
+                for n in range(size):
+                    same[n] = same[n] if same[n] >= floor else -np.inf
+            while low < high and row[low] == -np.inf:
+                low += 1
+            while low < high and row[high - 1] == -np.inf:
+                high -= 1
+            empty_low = reach[low, 2] if low < high else len(row)
+            empty_high = max(empty_low, reach[high - 1, 3]) if low < high else len(row)
+        for arc in range(first_others[empty_low], first_others[empty_high]):
+            row[targets[arc]] = max(row[targets[arc]], row[sources[arc]] + weights[arc])
+        spans[t, 0], spans[t, 1], spans[t, 4] = low, high, used
+        spans[t, 2], spans[t, 3] = empty_low, empty_high
+        for begin, end in ((low, high), (empty_low, empty_high)):
+            kept, window = values[used : used + end - begin], row[begin:end]
+            for n in each(end - begin):
+                kept[n] = window[n]
+            used += end - begin
+    return used
+
+
+@inlined
+def _best_arc(
+    first_arcs: np.ndarray,
+    sources: np.ndarray,
+    weights: np.ndarray,
+    values: np.ndarray,
+    spans: np.ndarray,
+    row: int,
+    node: int,
+) -> int:
+    best, chosen = -np.inf, 0
+    for arc in range(first_arcs[node], first_arcs[node + 1]):
+        score = stored(values, spans, row, sources[arc], -np.inf) + weights[arc]
+        if score > best:
+            best, chosen = score, arc
+    return chosen
+
+
+@kernel
+def _trace(
+    first_arcs: np.ndarray,
+    sources: np.ndarray,
+    weights: np.ndarray,
+    states: np.ndarray,
+    scores: np.ndarray,
+    values: np.ndarray,
+    spans: np.ndarray,
+    node: int,
+) -> tuple[int, np.ndarray, np.ndarray]:
+    """From a node in the last row: its ancestor in row 0, the arcs between, each frame's score."""
+    start, row = len(states), len(scores)
+    arcs, emissions = np.empty(2 * row + 16, np.int32), np.empty(row, np.float32)
+    count = 0
+    while row or node > start:
+        if node < start:
+            row -= 1
+            emissions[row] = scores[row, states[node]]
+        if count == len(arcs):
+            arcs = np.concatenate((arcs, arcs))
+        arcs[count] = _best_arc(first_arcs, sources, weights, values, spans, row, node)
+        node = int(sources[arcs[count]])
+        count += 1
+    return node, arcs[:count][::-1].copy(), emissions
+
+
+@kernel
+def _ancestors(
+    first_arcs: np.ndarray,
+    sources: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    values: np.ndarray,
+    spans: np.ndarray,
+    nodes: np.ndarray,
+) -> np.ndarray:
+    """The distinct ancestors in row 0 of some nodes in the last row."""
+    nodes, count = nodes.copy(), len(nodes)
+    seen = np.full(len(first_arcs), -1)
+    for row in range(len(spans) - 1, -1, -1):
+        kept = 0
+        for n in range(count):
+            node = nodes[n]
+            while node > start:
+                node = sources[_best_arc(first_arcs, sources, weights, values, spans, row, node)]
+            if seen[node] != row:
+                seen[node] = row
+                if row:
+                    arc = _best_arc(first_arcs, sources, weights, values, spans, row - 1, node)
+                    node = sources[arc]
+                nodes[kept] = node
+                kept += 1
+        count = kept
+    return nodes[:count]
+
+
+class _Piece(NamedTuple):
+    scores: np.ndarray
+    values: np.ndarray
+    spans: np.ndarray
+
+
+class _Trail(NamedTuple):
+    """A path through one piece, after the trail through the pieces before."""
+
+    before: "_Trail | None"
+    arcs: np.ndarray
+    emissions: np.ndarray
+
+
+class Decoder:
+    """A graph with its arc weights, ready to be searched any number of times."""
+
+    def __init__(self, graph: Graph, log_weights: np.ndarray) -> None:
+        self.graph, self.log_weights = graph, log_weights
+        gap = graph.targets.astype(np.int64) - graph.sources
+        regular = (graph.targets < graph.emitting) & (gap >= 0) & (gap <= 1)
+        stay_and_step = np.full((2, graph.emitting), -np.inf)
+        np.maximum.at(stay_and_step, (gap[regular], graph.targets[regular]), log_weights[regular])
+        targets = graph.targets[~regular]
+        first_others = np.searchsorted(targets, np.arange(graph.nodes + 1)).astype(np.uint32)
+        others = (first_others, graph.sources[~regular], targets, log_weights[~regular])
+        self.forward = (*stay_and_step, *others, graph.states, graph.surveyed[0])
+        self.backward = (graph.first_arcs, graph.sources, log_weights)
+        self.steps_a_frame = 15 + len(targets) // 4 + graph.nodes // 200
+
+    def best_path(self, scores: np.ndarray, beam: float = np.inf) -> Path | None:
+        """The best path for (frames, states) scores; None if there is none."""
+        search = Search(self, beam)
+        search.feed(scores)
+        return search.path()
+
+
+class Search:
+    """One recording's or stream's way through a decoder."""
+
+    def __init__(self, decoder: Decoder, beam: float = np.inf) -> None:
+        self._decoder, self._beam = decoder, float(beam)
+        graph = decoder.graph
+        self._padded = np.full(graph.nodes + 1, -np.inf)
+        self._padded[1 + graph.emitting] = 0.0
+        self._span = np.array([0, 0, graph.emitting, graph.nodes, 0])
+        self._pieces: list[_Piece] = []
+        self._trails: dict[int, _Trail] = {}  # By the node at which each meets the first piece.
+        self._held = 0
+
+    def fork(self) -> "Search":
+        """A copy that can be fed without changing this one."""
+        twin = Search(self._decoder, self._beam)
+        twin.__dict__ |= self.__dict__ | {"_padded": self._padded.copy()}
+        twin._pieces = list(self._pieces)
+        return twin
+
+    def feed(self, scores: np.ndarray) -> None:
+        """Take more (frames, states) log scores."""
+        decoder, nodes = self._decoder, self._decoder.graph.nodes
+        step = min(max(16, _PIECE_CELLS // nodes), 2048)
+        for at in range(0, len(scores), step):
+            part = np.require(scores[at : at + step], np.float32, "CW")
+            values = np.empty((len(part) + 1) * nodes)
+            spans = np.empty((len(part) + 1, 5), np.int64)
+            used = _advance.sized(len(part) * decoder.steps_a_frame)(
+                *decoder.forward, part, self._beam, self._padded, self._span, values, spans
+            )
+            if len(values) > max(2 * used, _PIECE_CELLS // 2):
+                values = values[:used].copy()
+            self._span = spans[-1]
+            self._pieces.append(_Piece(part, values, spans))
+            self._held += len(values) + part.size
+            if self._held > _HELD_CELLS:
+                self._settle()
+
+    def path(self, finished: bool = True) -> Path | None:
+        """The best path to the graph's end; or, if not `finished`, to any node."""
+        row, graph = self._padded[1:], self._decoder.graph
+        node = graph.nodes - 1 if finished else int(row[: graph.emitting].argmax())
+        if not self._pieces or row[node] == -np.inf:
+            return None
+        score, arcs, emissions = float(row[node]), [], []
+        for piece in reversed(self._pieces):
+            node, *part = self._trace(piece, node)
+            arcs.append(part[0])
+            emissions.append(part[1])
+        trail = self._trails.get(node)
+        while trail:
+            arcs.append(trail.arcs)
+            emissions.append(trail.emissions)
+            trail = trail.before
+        whole = np.concatenate(arcs[::-1]), np.concatenate(emissions[::-1])
+        return Path(graph, self._decoder.log_weights, *whole, score)
+
+    def _trace(self, piece: _Piece, node: int) -> tuple[int, np.ndarray, np.ndarray]:
+        trace = _trace.sized(4 * len(piece.scores))
+        return trace(*self._decoder.backward, self._decoder.graph.states, *piece, node)
+
+    def _settle(self) -> None:
+        """Replace all but the latest pieces by the paths through them to nodes that are alive."""
+        lags = np.cumsum([len(piece.scores) for piece in reversed(self._pieces)])
+        settled = int(np.count_nonzero(lags[:-1] >= _LAG_FRAMES))
+        if not settled:
+            return
+        decoder, ends = self._decoder, [np.flatnonzero(self._padded[1:] > -np.inf)]
+        for piece in self._pieces[:0:-1]:
+            ends.append(_ancestors(*decoder.backward, decoder.graph.emitting, *piece[1:], ends[-1]))
+        for piece, nodes in zip(self._pieces[:settled], reversed(ends), strict=False):
+            traced = {node: self._trace(piece, node) for node in nodes.tolist()}
+            self._trails = {
+                node: _Trail(self._trails.get(origin), arcs, emissions)
+                for node, (origin, arcs, emissions) in traced.items()
+            }
+        del self._pieces[:settled]
+        self._held = 0

@@ -1,0 +1,98 @@
+"""A corpus as shards of features, kept by the workers."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from hmmdigits.audio.read import probe
+from hmmdigits.corpus.recordings import batches
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.training.shards import read_shard, report_of
+from hmmdigits.workers import Workers
+
+R = TypeVar("R")
+
+_SHARDS_IN_MEMORY = 128  # About 400 MB of features at most; the rest wait on disk.
+_STRAY = 0.05  # Fewer than this share of low-rate recordings do not lower the model's rate.
+
+_log = logging.getLogger(__name__)
+
+
+class TrainingData:
+    """The usable recordings, in shard order. Shards past a memory budget go to `folder`."""
+
+    def __init__(
+        self,
+        utterances: Sequence[Utterance],
+        vocabulary: Vocabulary,
+        front_end: FrontEnd,
+        workers: Workers,
+        folder: Path | None,
+    ) -> None:
+        self.workers, self.folder = workers, folder
+        resolved = {words: vocabulary.resolve(words) for words in {u.words for u in utterances}}
+        plan = list(batches(sorted(utterances, key=lambda u: (resolved[u.words], u.speaker))))
+        rows = [
+            (batch, [resolved[u.words] for u in batch], folder if n >= _SHARDS_IN_MEMORY else None)
+            for n, batch in enumerate(plan)
+        ]
+        # The first file's rate is nearly always the corpus's; if not, the corpus is read again.
+        rate, tried = min(front_end.rate, _first_rate(utterances) or front_end.rate), 0
+        while rate != tried:
+            self.front_end, tried = _at_rate(front_end, rate), rate
+            self.shards = workers.keep(read_shard, rows, self.front_end)
+            reports = list(self.map(report_of))
+            rates = sorted(sum((report.rates for report in reports), Counter[int]()).elements())
+            rate = min(front_end.rate, rates[int(_STRAY * len(rates))]) if rates else rate
+
+        self.utterances = [
+            batch[n] for batch, report in zip(plan, reports, strict=True) for n in report.kept
+        ]
+        problems = [problem for report in reports for problem in report.problems]
+        if not self.utterances:
+            first = f" The first: {problems[0]}" if problems else ""
+            raise InputError(f"no recording can be used.{first}")
+        for problem in problems:
+            _log.warning("Left out %s", problem)
+        self.seconds = sum(report.seconds for report in reports)
+        self.speakers = sorted({utterance.speaker for utterance in self.utterances})
+        self.words = Counter(word for u in self.utterances for word in resolved[u.words])
+
+    def map(
+        self, function: Callable[..., R], *common: Any, beside: Sequence[Any] | None = None
+    ) -> Iterator[R]:
+        """Call `function(shard, *common)`, or `function(shard, its item beside, *common)`."""
+        return self.workers.map(function, self._rows(beside), *common)
+
+    def keep(
+        self, function: Callable[..., Any], *common: Any, beside: Sequence[Any] | None = None
+    ) -> list[Any]:
+        """As `map`, but the results stay with the workers."""
+        return self.workers.keep(function, self._rows(beside), *common)
+
+    def _rows(self, beside: Sequence[Any] | None) -> list[tuple[Any, ...]]:
+        columns = [self.shards] if beside is None else [self.shards, beside]
+        return list(zip(*columns, strict=True))
+
+
+def _first_rate(utterances: Sequence[Utterance]) -> int | None:
+    try:
+        return probe(utterances[0].path).rate
+    except InputError:
+        return None
+
+
+def _at_rate(front_end: FrontEnd, rate: int) -> FrontEnd:
+    """The settings for audio at `rate`. A sturdy one stays under the resamplers' roll-off."""
+    high = min(front_end.high_hz or rate, 0.475 * rate) if front_end.sturdy else front_end.high_hz
+    try:
+        return msgspec.structs.replace(front_end, rate=rate, high_hz=high)
+    except ValueError as error:
+        raise InputError(f"at {rate} Hz, {error}.", "Change the recipe's front end.") from error

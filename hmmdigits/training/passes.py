@@ -1,0 +1,58 @@
+"""The work that a pass does on one shard. Threads and a cluster run these same functions."""
+
+from collections.abc import Collection
+from itertools import groupby
+
+import numpy as np
+
+from hmmdigits.acoustic.hmms import HmmSet
+from hmmdigits.language.lexicon import Lexicon
+from hmmdigits.language.network import linear
+from hmmdigits.search.graph import Compiler, Graph
+from hmmdigits.training.flat import moments
+from hmmdigits.training.shards import Shard, Transcript
+from hmmdigits.training.statistics import Statistics, accumulate
+
+Graphs = dict[Transcript, Graph]
+
+_QUIET = 0.2  # The share of a recording's range of levels, from the bottom, that starts silence.
+
+
+def shard_moments(shard: Shard, level: int | None) -> np.ndarray:
+    """The `moments` of all the frames, and of those that are quiet by the feature `level`."""
+    frames = shard.vectors.read()
+    quiet = np.zeros(len(frames), bool)
+    if level is not None and len(frames):
+        levels, lengths = frames[:, level], shard.lengths
+        starts = np.cumsum(lengths) - lengths
+        low, high = np.minimum.reduceat(levels, starts), np.maximum.reduceat(levels, starts)
+        quiet = levels <= np.repeat(low + _QUIET * (high - low), lengths)
+    return np.array([moments(frames), moments(frames[quiet])])
+
+
+def shard_graphs(shard: Shard, hmms: HmmSet, lexicon: Lexicon) -> Graphs:
+    """The graph of each transcript."""
+    compiler = Compiler(hmms, lexicon)
+    return {words: compiler.compile(linear(words)) for words in dict.fromkeys(shard.transcripts)}
+
+
+def shard_statistics(
+    shard: Shard, graphs: Graphs, hmms: HmmSet, without: Collection[str] = ()
+) -> tuple[Statistics, np.ndarray]:
+    """One pass, `without` some speakers: the statistics, and each recording's score a frame."""
+    statistics, frames, lengths = Statistics.zeros(hmms), shard.vectors.read(), shard.lengths
+    keys = (
+        None if utterance.speaker in without else words
+        for utterance, words in zip(shard.utterances, shard.transcripts, strict=True)
+    )
+    scores: list[float] = []
+    begin = 0
+    for words, run in groupby(keys):
+        own = lengths[len(scores) : len(scores) + len(list(run))]
+        end = begin + sum(own)
+        if words is None:
+            scores += [np.nan] * len(own)
+        else:
+            scores += accumulate(statistics, hmms, graphs[words], frames[begin:end], own)
+        begin = end
+    return statistics, np.array(scores) / lengths

@@ -1,0 +1,145 @@
+"""A recipe is data: front-end settings, search settings and a list of steps, in TOML."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from hmmdigits.acoustic.model import SearchSettings
+from hmmdigits.errors import InputError, suggest
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.files import StrPath, read_text
+
+SHIPPED = Path(__file__).parent.parent / "recipes"
+
+_Passes = Annotated[int, Meta(ge=0, le=1000)]
+_States = Annotated[int, Meta(ge=1, le=100)]
+_Amount = Annotated[float, Meta(ge=0, le=1e12)]
+
+
+class _Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="do"):
+    @property
+    def work(self) -> int:
+        """How many times the step reports progress, at most."""
+        return getattr(self, "passes", 0) * len(getattr(self, "to", [0]))
+
+
+class FlatStart(_Step, frozen=True, tag="flat_start"):
+    """Give every state the mean and variance of the data."""
+
+    phone_states: _States = 3
+    word_states: _States = 10
+    # The floor, as a share of the data's variance, is variance_floor + speaker_floor / speakers.
+    variance_floor: Annotated[float, Meta(gt=0, le=100)] = 0.01
+    speaker_floor: _Amount = 0.0
+    quiet_silence: bool = False  # Start silence from the quiet frames, and words from the rest.
+
+
+class Reestimate(_Step, frozen=True, tag="reestimate"):
+    """Embedded Baum-Welch."""
+
+    passes: _Passes = 1
+
+
+class Triphones(_Step, frozen=True, tag="triphones"):
+    """Clone the phones into word-internal triphones. Whole-word models skip this."""
+
+    passes: _Passes = 0
+
+
+class Tie(_Step, frozen=True, tag="tie"):
+    """Tie the triphones' states with decision trees. Whole-word models skip this."""
+
+    threshold: _Amount = 350.0
+    min_frames: _Amount = 100.0
+    passes: _Passes = 0
+
+
+class Mix(_Step, frozen=True, tag="split"):
+    """Grow the mixtures to each size in turn, as far as the data allow."""
+
+    to: Annotated[tuple[Annotated[int, Meta(ge=1, le=512)], ...], Meta(min_length=1)]
+    passes: _Passes = 2
+    frames_per_gaussian: Annotated[float, Meta(ge=1)] = 5.0
+    speakers_per_gaussian: _Amount = 0.0
+
+
+Step = FlatStart | Reestimate | Triphones | Tie | Mix
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How to train. `front_end.rate` is the most that is used; a corpus's own may be lower."""
+
+    name: str = "custom"
+    units: Literal["phones", "words", "any"] = "any"  # "any" is phones where there is a lexicon.
+    front_end: FrontEnd = FrontEnd()
+    search: SearchSettings = SearchSettings()
+    steps: Annotated[tuple[Step, ...], Meta(max_length=1000)]
+
+    def __post_init__(self) -> None:
+        kinds = [type(step) for step in self.steps]
+        if kinds[:1] != [FlatStart] or kinds.count(FlatStart) > 1:
+            raise ValueError("the first step, and no other, must be flat_start")
+        if kinds.count(Triphones) > 1 or kinds.count(Tie) > 1:
+            raise ValueError("triphones and tie may each come only once")
+        if Tie in kinds and Triphones not in kinds[: kinds.index(Tie)]:
+            raise ValueError("tie must come after triphones")
+
+
+def recipe_names() -> list[str]:
+    """The recipes that ship."""
+    return sorted(path.stem for path in SHIPPED.glob("*.toml"))
+
+
+def _table(path: Path, text: str) -> dict[str, Any]:
+    """A recipe's TOML, laid over the shipped recipe that it says it is `based_on`."""
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"this is not TOML: {error}.", "See docs/recipes.md.", path) from error
+    if (name := table.pop("based_on", None)) is None:
+        return table
+    if name not in recipe_names():
+        remedy = f"Use one of: {', '.join(recipe_names())}."
+        raise InputError(f"there is no recipe {name!r} to build on.", remedy, path)
+    base = _table(SHIPPED / f"{name}.toml", read_text(SHIPPED / f"{name}.toml"))
+    for key, value in table.items():
+        if key == "steps" and isinstance(value, list):
+            value = base[key] + value
+        elif isinstance(value, dict) and isinstance(base.get(key), dict):
+            value = base[key] | value
+        base[key] = value
+    return base
+
+
+def _explained(error: msgspec.ValidationError, path: Path, text: str) -> InputError:
+    problem, _, place = str(error).partition(" - at ")
+    kinds = (Recipe, FrontEnd, SearchSettings, *_Step.__subclasses__())
+    known = [name for kind in kinds for name in kind.__struct_fields__]
+    known += ["based_on", *(str(kind.__struct_config__.tag) for kind in _Step.__subclasses__())]
+    wrong = re.search(r"unknown field `(.*)`|Invalid (?:enum )?value '(.*)'", problem)
+    name = wrong[wrong.lastindex or 0] if wrong else place.strip("`").rpartition(".")[2]
+    found = re.search(rf"^[^#\n]*\b{re.escape(name)}\b", text, re.MULTILINE) if name else None
+    line = text.count("\n", 0, found.start()) + 1 if found else None
+    where = f" (in {place.strip('`$.')})" if place else ""
+    remedy = (suggest(name, known) if wrong else "") or "See docs/recipes.md."
+    return InputError(f"{problem}{where}.", remedy, path, line)
+
+
+def load_recipe(recipe: StrPath, encoding: str | None = None) -> Recipe:
+    """Read a shipped recipe by name, or the user's file."""
+    path = Path(recipe)
+    if str(recipe) in recipe_names():
+        path, encoding = SHIPPED / f"{recipe}.toml", None
+    elif not path.exists():
+        names = recipe_names()
+        remedy = suggest(str(recipe), names) or f"Give a file, or one of: {', '.join(names)}."
+        raise InputError(f"there is no recipe file or name {str(recipe)!r}.", remedy)
+    text = read_text(path, encoding, limit=2**20)
+    try:
+        return msgspec.convert({"name": path.stem} | _table(path, text), Recipe)
+    except msgspec.ValidationError as error:
+        raise _explained(error, path, text) from error

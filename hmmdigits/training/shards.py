@@ -1,0 +1,97 @@
+"""The training data in shards, which do not depend on the number of workers."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hmmdigits.corpus.recordings import open_recordings
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.vectors import vectors
+
+Transcript = tuple[str, ...]
+
+
+class Rows:
+    """An array that waits in a file if it is given a folder, so memory stays bounded."""
+
+    def __init__(self, array: np.ndarray, folder: Path | None) -> None:
+        self._array, self._path = array, None
+        if folder is not None:
+            handle, self._path = tempfile.mkstemp(".npy", dir=folder)
+            with os.fdopen(handle, "wb") as file:
+                np.save(file, array)
+            self._array = array[:0].copy()
+
+    def read(self) -> np.ndarray:
+        return self._array if self._path is None else np.load(self._path)
+
+    def __sizeof__(self) -> int:
+        return self._array.nbytes
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shard:
+    """Some recordings' frames, end to end; equal transcripts are neighbours."""
+
+    utterances: list[Utterance]
+    transcripts: list[Transcript]  # In the model's words.
+    stretches: list[list[int]]  # The frames in each stretch of each recording.
+    vectors: Rows
+    measures: Rows | None  # Kept for sturdy front ends, whose later stages start from them.
+    report: "Report"
+
+    @property
+    def lengths(self) -> list[int]:
+        """The frames in each recording."""
+        return [sum(own) for own in self.stretches]
+
+    def __sizeof__(self) -> int:  # Dask places and spills data by its size.
+        return self.vectors.__sizeof__() + (self.measures.__sizeof__() if self.measures else 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What reading a shard found."""
+
+    seconds: float
+    rates: Counter[int]
+    kept: list[int]  # Which of the recordings that it was given it holds.
+    problems: list[InputError]
+
+
+def read_shard(
+    utterances: Sequence[Utterance],
+    transcripts: Sequence[Transcript],
+    folder: Path | None,
+    front_end: FrontEnd,
+) -> Shard:
+    """Read recordings and work out their features. Unusable ones are reported and left out."""
+    kept, measures, lengths, problems, rates, seconds = [], [], [], [], Counter[int](), 0.0
+    for number, recording in enumerate(open_recordings(front_end, utterances)):
+        own = [stretch.measures for stretch in recording.stretches]
+        rates[recording.rate] += recording.error is None
+        if own and not recording.error:
+            kept.append(number)
+            measures += own
+            lengths.append([len(part) for part in own])
+            seconds += recording.seconds
+        elif recording.error or transcripts[number]:
+            silent = InputError("no sound stands out in it.", "Record it again.", recording.name)
+            problems.append(recording.error or silent)
+    used, said = [utterances[n] for n in kept], [transcripts[n] for n in kept]
+    report = Report(seconds, +rates, kept, problems)
+    frames = np.concatenate(vectors(front_end, measures) or [np.zeros((0, front_end.dimension), "f")])
+    raw = Rows(np.concatenate(measures), folder) if front_end.sturdy and measures else None
+    return Shard(used, said, lengths, Rows(frames, folder), raw, report)
+
+
+def report_of(shard: Shard) -> Report:
+    """What to bring back from a worker."""
+    return shard.report

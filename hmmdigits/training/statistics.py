@@ -1,0 +1,102 @@
+"""What one Baum-Welch pass learns from some recordings. Statistics add."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hmmdigits.acoustic.gaussians import densities
+from hmmdigits.acoustic.hmms import HmmSet
+from hmmdigits.jit import kernel
+from hmmdigits.search.forward_backward import forward_backward
+from hmmdigits.search.graph import Graph
+
+_BLOCK_FRAMES = 768  # Recordings of one transcript are scored together, up to this many frames.
+_NEGLIGIBLE = 1e-5  # Frames' worth.
+
+
+@dataclass(slots=True, eq=False)
+class Statistics:
+    """Posterior-weighted sums, about the centre of the mixtures that they were gathered with."""
+
+    sums: np.ndarray  # (states, components, terms) of expanded frames
+    transitions: np.ndarray  # (slots + 1,) expected counts
+    log_likelihood: float = 0.0
+    frames: int = 0
+
+    @classmethod
+    def zeros(cls, hmms: HmmSet) -> "Statistics":
+        shape = (*hmms.mixtures.weights.shape, hmms.mixtures.terms)
+        return cls(np.zeros(shape), np.zeros(hmms.first_slots[-1] + 1))
+
+    def __iadd__(self, other: "Statistics") -> "Statistics":
+        self.sums += other.sums
+        self.transitions += other.transitions
+        self.log_likelihood += other.log_likelihood
+        self.frames += other.frames
+        return self
+
+    def moments(self, dimension: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each component's occupancy, sum of frames and sum of their squares."""
+        sums = self.sums
+        return sums[..., 2 * dimension], sums[..., :dimension], sums[..., dimension : 2 * dimension]
+
+
+@kernel
+def _add(
+    sums: np.ndarray,
+    states: np.ndarray,
+    occupancy: np.ndarray,
+    offset: int,
+    parts: np.ndarray,
+    totals: np.ndarray,
+    expanded: np.ndarray,
+) -> None:
+    """The product of the posteriors and the frames, which is sparse: most posteriors are zero."""
+    for n, state in enumerate(states):
+        for t in range(len(expanded)):
+            posterior = occupancy[n, offset + t]
+            if posterior < _NEGLIGIBLE:
+                continue
+            posterior /= totals[n, t]
+            for component in range(parts.shape[1]):
+                weight = np.float64(posterior * parts[n, component, t])
+                if weight >= _NEGLIGIBLE:
+                    for term in range(expanded.shape[1]):
+                        sums[state, component, term] += weight * expanded[t, term]
+
+
+def accumulate(
+    statistics: Statistics, hmms: HmmSet, graph: Graph, frames: np.ndarray, lengths: Sequence[int]
+) -> list[float]:
+    """Add recordings that share a graph and lie end to end; return their log likelihoods."""
+    states, mixtures = graph.used_states[0], hmms.mixtures
+    coefficients, log_weights = mixtures.coefficients[states], graph.log_weights(hmms)
+    results: list[float] = []
+    begin = 0
+    while len(results) < len(lengths):
+        first = last = len(results)
+        size = 0
+        while last < len(lengths) and (last == first or size + lengths[last] <= _BLOCK_FRAMES):
+            size += lengths[last]
+            last += 1
+        expanded = mixtures.expand(frames[begin : begin + size])
+        begin += size
+        # A long recording's components would not fit in memory, so they are worked out twice.
+        tiles = {at: expanded[at : at + _BLOCK_FRAMES] for at in range(0, size, _BLOCK_FRAMES)}
+        whole = densities(coefficients, expanded) if len(tiles) == 1 else None
+        if whole is None:
+            scores = np.hstack([densities(coefficients, tile).scores for tile in tiles.values()])
+        else:
+            scores = whole.scores
+        found = forward_backward(graph, log_weights, scores.T, lengths[first:last])
+        for at, tile in tiles.items():
+            own = whole or densities(coefficients, tile)
+            _add(statistics.sums, states, found.occupancy.T, at, own.parts, own.totals, tile)
+        np.add.at(statistics.transitions, graph.slots, found.arc_counts)
+        results += found.log_likelihoods.tolist()
+    for length, result in zip(lengths, results, strict=True):
+        if result > -np.inf:
+            statistics.log_likelihood += result
+            statistics.frames += length
+    return results

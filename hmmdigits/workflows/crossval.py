@@ -1,0 +1,59 @@
+"""Cross-validation by speaker: everyone is tested by a model that never heard them."""
+
+import logging
+from functools import partial
+from typing import Any
+
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.duplicates import same_audio
+from hmmdigits.files import StrPath
+from hmmdigits.training.recipe import Recipe
+from hmmdigits.training.trainer import Progress
+from hmmdigits.workflows.evaluate import Evaluation, evaluate
+from hmmdigits.workflows.train import train
+
+_TRAINING_SHARE = 0.9  # Of a fold's part of the progress bar.
+
+_log = logging.getLogger(__name__)
+
+
+def crossval(
+    corpus: Corpus | StrPath,
+    folds: int | None = None,
+    recipe: Recipe | StrPath = "default",
+    *,
+    word_penalty: float | None = None,
+    min_confidence: float | None = None,
+    beam: float | None = None,
+    phones: bool = True,
+    noise: StrPath | None = None,
+    snr: float = 10.0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **training: Any,
+) -> Evaluation:
+    """Fold k of K (5, or one a speaker if fewer) tests `speakers[k::K]`. Takes `train`'s options."""
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+    splits = corpus.folds(folds or max(2, min(5, len(corpus.speakers))))
+    for group in same_audio(corpus):
+        if len({utterance.speaker for utterance in group}) > 1:
+            names = ", ".join(utterance.name for utterance in group)
+            _log.warning("The same audio under several speakers flatters the result: %s", names)
+
+    def report(fold: int, start: float, size: float, share: float, caption: str) -> None:
+        if progress:
+            progress((fold + start + size * share) / len(splits), f"fold {fold + 1}: {caption}")
+
+    results = []
+    where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
+    for fold, (known, new) in enumerate(splits):
+        step = partial(report, fold, 0, _TRAINING_SHARE)
+        recognizer = train(known, recipe, progress=step, **where, **training)
+        recognizer = recognizer.using(None, word_penalty, min_confidence, beam)
+        step = partial(report, fold, _TRAINING_SHARE, 1 - _TRAINING_SHARE)
+        results.append(
+            evaluate(recognizer, new, phones=phones, noise=noise, snr=snr, progress=step, **where)
+        )
+    trials = [trial for result in results for trial in result.trials]
+    return Evaluation(trials, [result.recognizers[0] for result in results])

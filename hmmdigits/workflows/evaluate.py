@@ -1,0 +1,209 @@
+"""Scores for seen and unseen speakers, of one model or by cross-validation."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from hmmdigits import jit
+from hmmdigits.acoustic.hmms import SILENCE
+from hmmdigits.acoustic.model import Piece
+from hmmdigits.audio.noise import Noise
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.recordings import Source, batches
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError
+from hmmdigits.files import StrPath
+from hmmdigits.recognizer import Recognizer
+from hmmdigits.scoring.alignment import Pair, align
+from hmmdigits.scoring.counts import Counts, confusions
+from hmmdigits.scoring.intervals import error_interval
+from hmmdigits.search.phone_loop import PhoneLoop
+from hmmdigits.search.results import Result
+from hmmdigits.training.trainer import Progress
+from hmmdigits.workers import open_workers
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """What became of one recording."""
+
+    utterance: Utterance
+    seen: bool  # Whether the model was trained on its speaker.
+    result: Result
+    pairs: list[Pair]  # (said, heard) words; None for a deletion or an insertion.
+    word: Counts
+    phone: Counts | None
+    error: InputError | None = None  # Why it could not be read; its words count as deleted.
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """The counts of a group of recordings."""
+
+    sentence: Counts
+    word: Counts
+    phone: Counts | None
+    speakers: tuple[str, ...]
+    interval: tuple[float, float] | None  # 95% for the word error, by resampling the speakers.
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial]) -> "Scores":
+        words: dict[str, Counts] = defaultdict(Counts)
+        for trial in trials:
+            words[trial.utterance.speaker] += trial.word
+        phones = [trial.phone for trial in trials if trial.phone is not None]
+        speakers = tuple(sorted(words))
+        return cls(
+            Counts.of_sentences(trial.word for trial in trials),
+            sum(words.values(), Counts()),
+            sum(phones, Counts()) if phones else None,
+            speakers,
+            error_interval([words[name] for name in speakers]) if len(words) > 1 else None,
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"word": self.word.as_dict(), "phone": self.phone and self.phone.as_dict()}
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Every trial, and its totals. `recognizers` has the one model tested, or one a fold."""
+
+    trials: list[Trial]
+    recognizers: list[Recognizer]
+
+    def _group(self, seen: bool) -> Scores | None:
+        trials = [trial for trial in self.trials if trial.seen == seen]
+        return Scores.of(trials) if trials else None
+
+    @cached_property
+    def seen(self) -> Scores | None:
+        """For the model's training speakers; None if none was tested."""
+        return self._group(True)
+
+    @cached_property
+    def unseen(self) -> Scores | None:
+        """For everyone else; None if there was nobody."""
+        return self._group(False)
+
+    @cached_property
+    def speakers(self) -> dict[str, Scores]:
+        groups = defaultdict(list)
+        for trial in self.trials:
+            groups[trial.utterance.speaker].append(trial)
+        return {name: Scores.of(groups[name]) for name in sorted(groups)}
+
+    @property
+    def confusions(self) -> Counter[Pair]:
+        """How often each word was heard as each."""
+        return confusions(trial.pairs for trial in self.trials)
+
+    def as_dict(self) -> dict[str, Any]:
+        """As `evaluate --json` prints it."""
+        return {
+            "seen": self.seen and self.seen.as_dict(),
+            "unseen": self.unseen and self.unseen.as_dict(),
+            "speakers": {name: scores.as_dict() for name, scores in self.speakers.items()},
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Noisy:
+    """Noise to mix into the recordings under test."""
+
+    noise: Noise
+    snr_db: float
+
+    def source(self, utterance: Utterance) -> Source:
+        """The recording with noise that depends only on its speaker and its file's name."""
+        key = f"{utterance.speaker}/{utterance.path.stem}/{utterance.start or 0}"
+        try:
+            return self.noise.add(utterance.read(), self.snr_db, key)
+        except InputError:
+            return utterance  # The decoder meets the same error, and reports it.
+
+
+def _phone_counts(
+    recognizer: Recognizer, loop: PhoneLoop, words: Sequence[str], pieces: Iterable[Piece]
+) -> Counts | None:
+    """The free loop against the forced pronunciation; None if the model cannot say the words."""
+    lexicon = recognizer.model.vocabulary.lexicon
+    if not all(word in lexicon for word in words):
+        return None
+    path = recognizer.force(words, pieces)[0]
+    chosen = [w.entry.pronunciation for w in path.words] if path else [lexicon[w][0] for w in words]
+    said = [phone for entry in chosen for phone in entry.phones if phone != SILENCE]
+    return Counts.of(align(said, loop.phones(pieces)))
+
+
+def _try_batch(
+    utterances: Sequence[Utterance],
+    recognizer: Recognizer,
+    loop: PhoneLoop | None,
+    noisy: Noisy | None,
+) -> list[Trial]:
+    vocabulary, seen = recognizer.model.vocabulary, set(recognizer.speakers)
+    sources = [noisy.source(utterance) for utterance in utterances] if noisy else utterances
+    trials = []
+    for utterance, (recording, pieces) in zip(utterances, recognizer.hear(sources), strict=True):
+        pieces = list(pieces) if loop else pieces
+        outcome = recognizer.recognise(recording, pieces)
+        result = outcome if isinstance(outcome, Result) else Result()
+        words = vocabulary.resolve(utterance.words)
+        said = [output for word in words if (output := vocabulary.output(word))]
+        pairs = align(said, [word.word for word in result.words])
+        phone = _phone_counts(recognizer, loop, words, pieces) if loop else None
+        known = utterance.speaker in seen
+        trials.append(Trial(utterance, known, result, pairs, Counts.of(pairs), phone, recording.error))
+    return trials
+
+
+def _check_words(recognizer: Recognizer, corpus: Corpus) -> None:
+    vocabulary = recognizer.model.vocabulary
+    said = set(vocabulary.resolve({token for utterance in corpus for token in utterance.words}))
+    unknown = sorted(said - vocabulary.lexicon.keys())
+    if said and len(unknown) == len(said):
+        raise InputError(
+            f"the transcripts ({', '.join(unknown[:5])}, ...) share no word with the model "
+            f"({', '.join(vocabulary.words[:5])}, ...).",
+            "Use the model for this corpus, or train with --language so that it knows numerals.",
+        )
+    if unknown:
+        _log.warning("The model cannot say these, so they count as errors: %s", ", ".join(unknown))
+
+
+def evaluate(
+    recognizer: Recognizer,
+    corpus: Corpus | StrPath,
+    *,
+    phones: bool = True,
+    noise: StrPath | None = None,
+    snr: float = 10.0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Decode a corpus and score it. The options are those of `hmmdigits evaluate`."""
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+    _check_words(recognizer, corpus)
+    model = recognizer.model
+    has_phones = model.search.optional_silence and not model.vocabulary.whole_word
+    loop = PhoneLoop(model) if phones and has_phones else None
+    noisy = Noisy(Noise.load(noise), snr) if noise else None
+    trials: list[Trial] = []
+    with open_workers(jobs, scheduler) as workers:
+        rows = [(batch,) for batch in batches(corpus)]
+        if len(rows) > 1:
+            jit.prefer_compiled()
+        for done in workers.map(_try_batch, rows, recognizer, loop, noisy):
+            trials += done
+            if progress:
+                progress(len(trials) / len(corpus), "decoding")
+    for error in (trial.error for trial in trials if trial.error):
+        _log.warning("Counted as deletions: %s", error)
+    return Evaluation(trials, [recognizer])

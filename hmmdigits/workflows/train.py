@@ -1,0 +1,105 @@
+"""From a corpus and a recipe to a recogniser."""
+
+import logging
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from hmmdigits import jit
+from hmmdigits.acoustic.model import Model, Provenance
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.errors import InputError
+from hmmdigits.files import StrPath
+from hmmdigits.language.choose import choose_vocabulary
+from hmmdigits.language.named import GENERIC, find_grammar
+from hmmdigits.language.questions import read_questions
+from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.recognizer import Recognizer
+from hmmdigits.training.data import TrainingData
+from hmmdigits.training.recipe import FlatStart, Recipe, load_recipe
+from hmmdigits.training.trainer import Progress, Trainer, flat_hmms
+from hmmdigits.workers import open_workers
+
+_ENOUGH_SPEAKERS, _ENOUGH_TAKES = 20, 30
+
+_log = logging.getLogger(__name__)
+
+
+def train(
+    corpus: Corpus | StrPath,
+    recipe: Recipe | StrPath = "default",
+    *,
+    language: str | None = None,
+    lexicon: StrPath | None = None,
+    questions: StrPath | None = None,
+    grammar: StrPath = "loop",
+    encoding: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Recognizer:
+    """Train a recogniser. The options are those of `hmmdigits train`."""
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus, encoding=encoding)
+    recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe, encoding)
+    network = None if str(grammar) in GENERIC else find_grammar(grammar, (), encoding)
+    vocabulary, tree_questions = choose_vocabulary(
+        [utterance.words for utterance in corpus],
+        language=language,
+        lexicon=Path(lexicon) if lexicon else None,
+        grammar_words=network.words if network else (),
+        whole_word=recipe.units == "words",
+        encoding=encoding,
+    )
+    if recipe.units == "phones" and vocabulary.whole_word:
+        problem = f"the {recipe.name} recipe needs phones, and no shipped lexicon is named or fits."
+        raise InputError(problem, "Give --language or --lexicon, or use the default recipe.")
+    if questions:
+        tree_questions = read_questions(questions, encoding)
+    bound = vocabulary.bind(network or find_grammar(grammar, vocabulary.words), grammar)
+
+    jit.prefer_compiled()
+    done, work = 0, 1 + sum(step.work for step in recipe.steps)
+
+    def tick(caption: str) -> None:
+        nonlocal done
+        done += 1
+        if progress:
+            progress(done / work, caption)
+
+    with open_workers(jobs, scheduler) as workers, tempfile.TemporaryDirectory() as spare:
+        folder = None if scheduler else Path(spare)  # A cluster spills to its own disks.
+        data = TrainingData(corpus, vocabulary, recipe.front_end, workers, folder)
+        _check_heard(vocabulary, data.words)
+        _log.info("%.1f minutes of audio, used at %d Hz", data.seconds / 60, data.front_end.rate)
+        tick("features")
+        first, *steps = recipe.steps
+        assert isinstance(first, FlatStart)
+        provenance = Provenance(recipe.name, tuple(data.speakers), len(data.utterances), data.seconds)
+        hmms, name = flat_hmms(data, vocabulary, first), Path(grammar).name
+        model = Model(data.front_end, hmms, vocabulary, bound, name, recipe.search, provenance)
+        trainer = Trainer(data, model, tree_questions, tick)
+        for step in steps:
+            assert not isinstance(step, FlatStart)
+            trainer.run(step)
+        trainer.flag_outliers()
+        if advice := _advice(vocabulary, data):
+            trainer.note(advice)
+    return Recognizer(trainer.model)
+
+
+def _check_heard(vocabulary: Vocabulary, counts: Counter[str]) -> None:
+    if unheard := [word for word in vocabulary.words if not counts[word]]:
+        problem = f"no usable recording is left for {', '.join(map(repr, unheard))}."
+        raise InputError(problem, "Record those words again, or take their rows out.")
+
+
+def _advice(vocabulary: Vocabulary, data: TrainingData) -> str:
+    """What to record next."""
+    rare = sorted((w for w in vocabulary.words if data.words[w] < _ENOUGH_TAKES), key=data.words.__getitem__)
+    wants = []
+    if len(data.speakers) < _ENOUGH_SPEAKERS:
+        wants.append(f"more speakers (there are {len(data.speakers)}; aim for {_ENOUGH_SPEAKERS})")
+    if rare:
+        listed = ", ".join(f"{word} ({data.words[word]})" for word in rare[:5])
+        wants.append(f"more takes of {listed}{', ...' * (len(rare) > 5)} (aim for {_ENOUGH_TAKES})")
+    return f"What would help most: {'; then '.join(wants)}." if wants else ""
