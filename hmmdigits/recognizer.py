@@ -268,5 +268,7 @@ def as_source(audio: Source | ArrayLike, rate: float | None) -> Source:
     if isinstance(audio, str | PathLike | bytes | Audio | Utterance):
         return audio
     if rate is None:
-        raise InputError(f"a {type(audio).__name__} is not audio.", "Pass a path, bytes or samples.")
+        raise InputError(
+            f"a {type(audio).__name__} is not audio.", "Pass a path, bytes or samples."
+        )
     return Audio.from_array(audio, rate)

@@ -117,7 +117,9 @@ class Mixtures:
     def coefficients(self) -> np.ndarray:
         """(states, components, terms): each Gaussian's weighted log density, by expanded term."""
         means, precisions = self.means - self.centre, 1 / self.variances
-        log_weights = np.log(self.weights, np.full(self.weights.shape, _DEAD), where=self.weights > 0)
+        log_weights = np.log(
+            self.weights, np.full(self.weights.shape, _DEAD), where=self.weights > 0
+        )
         spread = np.log(2 * np.pi * self.variances) + means * means * precisions
         constant = log_weights - 0.5 * spread.sum(axis=2)
         padding = np.zeros((*constant.shape, self.terms - 2 * len(self.centre) - 1))

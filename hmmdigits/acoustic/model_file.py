@@ -40,7 +40,9 @@ def _hmm_faults(hmms: HmmSet, dimension: int) -> Iterator[str]:
         yield "the Gaussians do not fit the features"
     if not all(np.isfinite(a).all() for a in (weights, means, variances, *hmms.transitions)):
         yield "some numbers are not finite"
-    if not (weights.size and weights.min() >= 0 and weights.any(axis=1).all() and variances.min() > 0):
+    if not (
+        weights.size and weights.min() >= 0 and weights.any(axis=1).all() and variances.min() > 0
+    ):
         yield "a weight or a variance is out of range"
     if any(m.ndim != 2 or not 3 <= len(m) == m.shape[1] or m.min() < 0 for m in hmms.transitions):
         yield "a transition matrix is malformed"

@@ -89,6 +89,8 @@ class Endpointer:
 
     def _sounding(self, levels: np.ndarray) -> np.ndarray:
         peak = _trailing(np.maximum, levels.max(axis=1, keepdims=True), self._memory)
-        floor = np.maximum(_trailing(np.minimum, levels, self._memory), peak / 10 ** (DEPTH_DB / 10))
+        floor = np.maximum(
+            _trailing(np.minimum, levels, self._memory), peak / 10 ** (DEPTH_DB / 10)
+        )
         rise = np.sort(_trailing(np.maximum, levels, self._hangover) / floor, axis=1)
         return rise[:, -1] * rise[:, -2] > 10 ** (2 * RISE_DB / 10)

@@ -63,13 +63,20 @@ def cli() -> None:
     """
 
 
+class _Messages(logging.Handler):
+    """Writes to whatever standard error is now, so that messages appear above a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
 def _run(command: click.Command) -> None:
     # Work is spread over our own threads; BLAS's would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[_Messages()])
     logging.getLogger("hmmdigits").setLevel(logging.INFO)
     try:
         command()

@@ -1,21 +1,126 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 PATH = click.Path(path_type=Path)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator."""
+
+    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
 
 encoding = click.option(
     "--encoding", metavar="NAME", help="Encoding of your text files, if not UTF-8."
 )
 pattern = click.option(
-    "--pattern", metavar="PATTERN", help="How a folder's files are named: '{text}_{speaker}_{take}'."
+    "--pattern", metavar="PATTERN", help="How files are named: '{text}_{speaker}_{take}'."
+)
+labels = click.option(
+    "--labels", type=PATH, metavar="FILE", help="The MLF or prompts file for a script list."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 jobs = click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="Threads to use.  [default: all cores]"
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use.  [default: all]"
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster (extra: dask)."
 )
 language = click.option(
     "--language", metavar="CODE", help="Use a shipped lexicon: en, hi, pl or pt."
 )
+model = click.option(
+    "-m", "--model", default="en", metavar="MODEL",
+    help="A model file, or the shipped en or en-neural.  [default: en]",
+)  # fmt: skip
+model_output = click.option(
+    "-o", "--output", type=PATH, required=True, metavar="MODEL", help="The model file to write."
+)
+grammar = click.option(
+    "--grammar", metavar="FILE|NAME", help="What may be said: isolated, loop, pin4, or a file."
+)
+tuning = together(
+    click.option(
+        "--word-penalty", type=float, metavar="P",
+        help="Added to the score for each word; lower gives fewer words.",
+    ),
+    click.option(
+        "--min-confidence", type=click.FloatRange(0, 1), metavar="C",
+        help="Drop words that are less sure than this; 0 drops none.",
+    ),
+    click.option(
+        "--beam", type=click.FloatRange(0, min_open=True), metavar="B",
+        help="Prune paths this far behind the best.  [default: exact search]",
+    ),
+)  # fmt: skip
+adapt = click.option(
+    "--adapt", is_flag=True, help="Adapt to each speaker's recordings, without their transcripts."
+)
+training = together(
+    click.option(
+        "--recipe", default="default", show_default=True, metavar="NAME|FILE",
+        help="default, gaussian, neural, paper, gmm, or a TOML file.",
+    ),
+    language,
+    click.option("--lexicon", type=PATH, metavar="FILE", help="An HTK-style dictionary."),
+    click.option("--questions", type=PATH, metavar="FILE", help="HHEd QS lines for tying."),
+    grammar,
+    click.option(
+        "--features", type=click.Choice(["mfcc", "plp", "lsf"], case_sensitive=False),
+        help="What the Gaussians see.  [default: mfcc]",
+    ),
+    click.option("--exclude-speakers", metavar="A,B", help="Leave these speakers out."),
+)  # fmt: skip
+testing = together(
+    adapt,
+    click.option("--no-phones", is_flag=True, help="Skip the phone figures."),
+    click.option("--noise", type=PATH, metavar="DIR", help="Mix these noises into the test audio."),
+    click.option("--snr", type=float, metavar="DB", help="Speech over --noise.  [default: 10]"),
+    as_json,
+    click.option("--report", type=PATH, metavar="FILE.html", help="Also write a report page."),
+    click.option("--report-audio", is_flag=True, help="Put the worst recordings' audio in it."),
+)
+
+
+def corpus(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The CORPUS argument and its options. The function gets `corpus`, loaded, and `encoding`."""
+
+    @wraps(function)
+    def load(corpus: Path, pattern: str | None, labels: Path | None, **others: Any) -> Any:
+        from hmmdigits.corpus.corpus import Corpus
+
+        loaded = Corpus.load(corpus, pattern, others["encoding"], labels=labels)
+        if names := others.pop("exclude_speakers", None):
+            loaded = loaded.without(name.strip() for name in names.split(",") if name.strip())
+        click.echo(loaded.describe(), err=True)
+        return function(corpus=loaded, **others)
+
+    return together(click.argument("corpus", type=PATH), pattern, labels, encoding)(load)
+
+
+def recognizer(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`-m` and the search options. The function gets `recognizer`, loaded and set up."""
+
+    @wraps(function)
+    def load(model: str, **others: Any) -> Any:
+        from hmmdigits.recognizer import Recognizer
+
+        names = ("grammar", "word_penalty", "min_confidence", "beam")
+        settings = {name: others.pop(name) for name in names}
+        loaded = Recognizer.load(model).using(**settings, encoding=others.get("encoding"))
+        return function(recognizer=loaded, **others)
+
+    return together(model, grammar, tuning)(load)

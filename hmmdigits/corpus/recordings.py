@@ -42,7 +42,9 @@ def _name(source: Source) -> str | None:
 def _blocks(source: Source) -> Iterator[Audio]:
     if isinstance(source, Audio):
         step, samples = _BLOCK_SECONDS * source.rate, source.samples
-        return (Audio(samples[n : n + step], source.rate) for n in range(0, len(samples) or 1, step))
+        return (
+            Audio(samples[n : n + step], source.rate) for n in range(0, len(samples) or 1, step)
+        )
     if isinstance(source, Utterance):
         return read_blocks(source.path, source.start, source.end)
     return read_blocks(source)

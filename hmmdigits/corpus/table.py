@@ -64,13 +64,18 @@ def read_table(
     return rows
 
 
+def as_text(cell: str) -> str:
+    """Mark a cell that a spreadsheet would run as a formula, so that it stays text."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Write TSV, or CSV to a `.csv` path, in which no cell is a formula to a spreadsheet."""
     is_csv = Path(path).suffix.lower() == ".csv"
     text = io.StringIO()
     writer = csv.writer(text, delimiter="," if is_csv else "\t", lineterminator="\n")
     writer.writerow(header)
-    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    writer.writerows(map(as_text, row) for row in rows)
     # Without the mark, Excel opens CSV in a local code page.
     write_text(path, "\ufeff" * is_csv + text.getvalue())
 

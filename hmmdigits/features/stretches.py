@@ -90,7 +90,9 @@ class Cutter:
         self._samples = [samples[(keep_from - base) * shift :]]
         self._first = keep_from
         return [
-            Stretch(a, measures[a - base : b - base], samples[(a - base) * shift : (b - base) * shift])
+            Stretch(
+                a, measures[a - base : b - base], samples[(a - base) * shift : (b - base) * shift]
+            )
             for a, b in spans
         ]
 

@@ -185,7 +185,7 @@ def _sorted(nodes: list[int], links: list[list[int]]) -> list[int]:
     """A topological order. The given one is kept if it will do: the searches' windows stay narrow."""
     if all(source < target for source, target in links):
         return nodes
-    sorter = TopologicalSorter({node: () for node in nodes})
+    sorter = TopologicalSorter(dict.fromkeys(nodes, ()))
     for source, target in links:
         sorter.add(target, source)
     try:

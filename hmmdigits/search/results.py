@@ -2,10 +2,11 @@
 
 import math
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hmmdigits.acoustic.model import Model, Piece
+from hmmdigits.language.vocabulary import Vocabulary
 from hmmdigits.search.path import Path, WordSegment
 
 
@@ -36,10 +37,16 @@ class Result:
     words: tuple[Word, ...] = ()
     score: float | None = None  # The path's log score against the background; None if no path.
     seconds: float = 0.0  # The length of the recording.
+    written: str | None = None  # The text, where it is not just the words with spaces between.
 
     @property
     def text(self) -> str:
-        return " ".join(word.word for word in self.words)
+        return self.written or " ".join(word.word for word in self.words)
+
+    def in_numerals(self, vocabulary: Vocabulary) -> "Result":
+        """With 402 for "four zero two"."""
+        words = tuple(replace(w, word=vocabulary.as_numerals([w.word])) for w in self.words)
+        return replace(self, words=words, written=vocabulary.as_numerals(self.text.split()))
 
     @property
     def confidence(self) -> float:
@@ -91,7 +98,9 @@ def read_words(model: Model, path: Path, clock: Clock) -> tuple[Word, ...]:
         if not word.entry.output:
             continue
         named = zip(word.entry.pronunciation.phones, word.units, strict=True)
-        phones = tuple(Phone(name, *clock.span(u.first, u.end)) for name, u in named if u.end > u.first)
+        phones = tuple(
+            Phone(name, *clock.span(u.first, u.end)) for name, u in named if u.end > u.first
+        )
         span = clock.span(word.first, word.end)
         words.append(Word(word.entry.output, *span, _confidence(model, path, word), phones))
     return tuple(words)

@@ -13,7 +13,9 @@ UNREACHABLE = 2**30
 
 
 @kernel
-def survey(first_arcs: np.ndarray, sources: np.ndarray, start: int) -> tuple[np.ndarray, np.ndarray]:
+def survey(
+    first_arcs: np.ndarray, sources: np.ndarray, start: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Find each node's reach, and the fewest further frames that take it to the end.
 
     If emitting nodes a to b are alive, so may be the empty nodes reach[a, 2] to reach[b, 3] in

@@ -75,6 +75,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     name: str = "custom"
     units: Literal["phones", "words", "any"] = "any"  # "any" is phones where there is a lexicon.
+    grammar: str = "loop"
     front_end: FrontEnd = FrontEnd()
     search: SearchSettings = SearchSettings()
     steps: Annotated[tuple[Step, ...], Meta(max_length=1000)]
@@ -87,6 +88,15 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             raise ValueError("triphones and tie may each come only once")
         if Tie in kinds and Triphones not in kinds[: kinds.index(Tie)]:
             raise ValueError("tie must come after triphones")
+
+    def with_features(self, kind: str) -> "Recipe":
+        """The same recipe on another kind of coefficient."""
+        settings = msgspec.structs.asdict(self.front_end) | {"kind": kind}
+        settings["power"] |= kind != "mfcc"
+        try:
+            return msgspec.structs.replace(self, front_end=msgspec.convert(settings, FrontEnd))
+        except msgspec.ValidationError as error:
+            raise InputError(f"cannot use {kind!r} features here: {error}.") from error
 
 
 def recipe_names() -> list[str]:

@@ -87,7 +87,9 @@ def read_shard(
             problems.append(recording.error or silent)
     used, said = [utterances[n] for n in kept], [transcripts[n] for n in kept]
     report = Report(seconds, +rates, kept, problems)
-    frames = np.concatenate(vectors(front_end, measures) or [np.zeros((0, front_end.dimension), "f")])
+    frames = np.concatenate(
+        vectors(front_end, measures) or [np.zeros((0, front_end.dimension), "f")]
+    )
     raw = Rows(np.concatenate(measures), folder) if front_end.sturdy and measures else None
     return Shard(used, said, lengths, Rows(frames, folder), raw, report)
 

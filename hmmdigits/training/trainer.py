@@ -69,12 +69,16 @@ class Trainer:
     def note(self, text: str) -> None:
         """Keep a remark with the model."""
         provenance = self.model.provenance
-        self.model = replace(self.model, provenance=replace(provenance, notes=(*provenance.notes, text)))
+        self.model = replace(
+            self.model, provenance=replace(provenance, notes=(*provenance.notes, text))
+        )
 
     def gather(self, hmms: HmmSet, without: Collection[str] = ()) -> Statistics:
         """One pass over the data, `without` some speakers."""
         total, parts = Statistics.zeros(hmms), []
-        for own, scores in self.data.map(passes.shard_statistics, hmms, without, beside=self.graphs):
+        for own, scores in self.data.map(
+            passes.shard_statistics, hmms, without, beside=self.graphs
+        ):
             total += own
             parts.append(scores)
         scores = np.concatenate(parts)

@@ -26,6 +26,7 @@ def crossval(
     min_confidence: float | None = None,
     beam: float | None = None,
     phones: bool = True,
+    adapt: bool = False,
     noise: StrPath | None = None,
     snr: float = 10.0,
     jobs: int | None = None,
@@ -47,13 +48,12 @@ def crossval(
 
     results = []
     where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
+    testing: dict[str, Any] = {"phones": phones, "adapt": adapt, "noise": noise, "snr": snr}
     for fold, (known, new) in enumerate(splits):
         step = partial(report, fold, 0, _TRAINING_SHARE)
         recognizer = train(known, recipe, progress=step, **where, **training)
         recognizer = recognizer.using(None, word_penalty, min_confidence, beam)
         step = partial(report, fold, _TRAINING_SHARE, 1 - _TRAINING_SHARE)
-        results.append(
-            evaluate(recognizer, new, phones=phones, noise=noise, snr=snr, progress=step, **where)
-        )
+        results.append(evaluate(recognizer, new, progress=step, **where, **testing))
     trials = [trial for result in results for trial in result.trials]
     return Evaluation(trials, [result.recognizers[0] for result in results])

@@ -159,7 +159,9 @@ def _try_batch(
         pairs = align(said, [word.word for word in result.words])
         phone = _phone_counts(recognizer, loop, words, pieces) if loop else None
         known = utterance.speaker in seen
-        trials.append(Trial(utterance, known, result, pairs, Counts.of(pairs), phone, recording.error))
+        trials.append(
+            Trial(utterance, known, result, pairs, Counts.of(pairs), phone, recording.error)
+        )
     return trials
 
 
@@ -182,6 +184,7 @@ def evaluate(
     corpus: Corpus | StrPath,
     *,
     phones: bool = True,
+    adapt: bool = False,
     noise: StrPath | None = None,
     snr: float = 10.0,
     jobs: int | None = None,

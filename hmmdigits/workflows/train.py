@@ -32,7 +32,8 @@ def train(
     language: str | None = None,
     lexicon: StrPath | None = None,
     questions: StrPath | None = None,
-    grammar: StrPath = "loop",
+    grammar: StrPath | None = None,
+    features: str | None = None,
     encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -41,6 +42,8 @@ def train(
     """Train a recogniser. The options are those of `hmmdigits train`."""
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus, encoding=encoding)
     recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe, encoding)
+    recipe = recipe.with_features(features) if features else recipe
+    grammar = grammar or recipe.grammar
     network = None if str(grammar) in GENERIC else find_grammar(grammar, (), encoding)
     vocabulary, tree_questions = choose_vocabulary(
         [utterance.words for utterance in corpus],
@@ -74,7 +77,9 @@ def train(
         tick("features")
         first, *steps = recipe.steps
         assert isinstance(first, FlatStart)
-        provenance = Provenance(recipe.name, tuple(data.speakers), len(data.utterances), data.seconds)
+        provenance = Provenance(
+            recipe.name, tuple(data.speakers), len(data.utterances), data.seconds
+        )
         hmms, name = flat_hmms(data, vocabulary, first), Path(grammar).name
         model = Model(data.front_end, hmms, vocabulary, bound, name, recipe.search, provenance)
         trainer = Trainer(data, model, tree_questions, tick)
@@ -95,7 +100,9 @@ def _check_heard(vocabulary: Vocabulary, counts: Counter[str]) -> None:
 
 def _advice(vocabulary: Vocabulary, data: TrainingData) -> str:
     """What to record next."""
-    rare = sorted((w for w in vocabulary.words if data.words[w] < _ENOUGH_TAKES), key=data.words.__getitem__)
+    rare = sorted(
+        (w for w in vocabulary.words if data.words[w] < _ENOUGH_TAKES), key=data.words.__getitem__
+    )
     wants = []
     if len(data.speakers) < _ENOUGH_SPEAKERS:
         wants.append(f"more speakers (there are {len(data.speakers)}; aim for {_ENOUGH_SPEAKERS})")

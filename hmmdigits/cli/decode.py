@@ -1,0 +1,46 @@
+"""`hmmdigits decode`, also installed as `decode-wav`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hmmdigits.cli import options
+from hmmdigits.cli.output import output_options, write_results
+
+if TYPE_CHECKING:
+    from hmmdigits.recognizer import Recognizer
+
+
+@click.command()
+@click.argument("audio", nargs=-1, required=True)
+@options.recognizer
+@output_options
+@click.option("--nbest", type=click.IntRange(1, 100), metavar="N", help="Give N alternatives.")
+@click.option("--numerals", is_flag=True, help='Print 402 for "four zero two".')
+@click.option("--adapt", is_flag=True, help="The recordings are one person's: adapt to them.")
+@options.encoding
+@options.jobs
+def command(
+    recognizer: "Recognizer",
+    audio: tuple[str, ...],
+    form: str,
+    folder: Path | None,
+    encoding: str | None,
+    **settings: Any,
+) -> None:
+    """Print the words said in AUDIO: files, folders, list files, or - for standard input.
+
+    \b
+    Example:
+      hmmdigits decode -m digits.model --grammar pin4 --numerals call.wav
+    """
+    from hmmdigits.corpus.listing import expand_audio
+    from hmmdigits.workflows.decode import decode
+
+    if settings["nbest"] and form in ("ctm", "textgrid"):
+        raise click.UsageError("--nbest needs --format tsv, json or mlf.")
+    names = list(expand_audio(audio, encoding))
+    sources = [sys.stdin.buffer.read() if name == "-" else name for name in names]
+    write_results(names, decode(recognizer, sources, **settings), form, folder)

@@ -1,0 +1,73 @@
+"""Writing results as they come, for `decode` and `align`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
+
+import click
+
+from hmmdigits.cli import options
+from hmmdigits.errors import InputError
+from hmmdigits.files import write_text
+
+if TYPE_CHECKING:
+    from hmmdigits.search.results import Result
+
+output_options = options.together(
+    click.option(
+        "--format", "form", default="tsv", show_default=True,
+        type=click.Choice(["tsv", "json", "mlf", "ctm", "textgrid"], case_sensitive=False),
+    ),
+    click.option(
+        "-o", "--output", "folder", type=options.PATH, metavar="DIR",
+        help="For textgrid: write one file a recording here.",
+    ),
+)  # fmt: skip
+
+
+def _check_grids(names: Sequence[str], form: str, folder: Path | None) -> None:
+    if folder and form != "textgrid":
+        raise click.UsageError("-o is for --format textgrid; redirect other formats with >.")
+    if form == "textgrid" and not folder and len(names) > 1:
+        raise click.UsageError("A TextGrid holds one recording; give a folder for them with -o.")
+    if folder:
+        stems = Counter(_grid_name(name).casefold() for name in names)
+        if clash := [name for name in names if stems[_grid_name(name).casefold()] > 1]:
+            problem = f"{' and '.join(clash[:2])} would share one TextGrid."
+            raise InputError(problem, "Run each folder on its own.")
+        if taken := next((p for name in names if (p := folder / _grid_name(name)).exists()), None):
+            raise InputError("it is there already.", "Remove it, or choose another folder.", taken)
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def _grid_name(name: str) -> str:
+    path = PurePath(name)
+    return f"{path.name if name.endswith(']') else path.stem}.TextGrid"
+
+
+def write_results(
+    names: Sequence[str],
+    outcomes: Iterable["Sequence[Result] | InputError"],
+    form: str,
+    folder: Path | None,
+    phones: bool = False,
+) -> None:
+    """Print each recording's results or its error. Exits with 1 if there was any error."""
+    from hmmdigits.report.transcripts import FORMATS, HEADERS
+
+    _check_grids(names, form, folder)
+    sys.stdout.write(HEADERS.get(form, ""))
+    failed = False
+    for name, outcome in zip(names, outcomes, strict=True):
+        if isinstance(outcome, InputError):
+            failed = True
+            click.echo(f"Error: {'' if outcome.path else f'{name}: '}{outcome}", err=True)
+        elif folder:
+            write_text(folder / _grid_name(name), FORMATS[form](name, outcome, phones))
+        else:
+            sys.stdout.write(FORMATS[form](name, outcome, phones))
+    sys.stdout.flush()
+    if failed:
+        sys.exit(1)

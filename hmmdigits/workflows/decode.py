@@ -1,0 +1,53 @@
+"""Decoding or aligning many recordings; a bad one yields its error and the rest go on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from hmmdigits.corpus.recordings import Source
+from hmmdigits.errors import InputError
+from hmmdigits.recognizer import Recognizer
+from hmmdigits.search.results import Result
+from hmmdigits.workers import Threads, cores
+
+Outcome = list[Result] | InputError
+
+
+def _alternatives(source: Source, recognizer: Recognizer, count: int) -> Outcome:
+    try:
+        return recognizer.nbest(source, count) or [Result()]
+    except InputError as error:
+        return error
+
+
+def decode(
+    recognizer: Recognizer,
+    sources: Sequence[Source],
+    nbest: int | None = None,
+    numerals: bool = False,
+    adapt: bool = False,
+    jobs: int | None = None,
+) -> Iterator[Outcome]:
+    """Each source's results, best first, in the order given."""
+    if adapt:
+        from hmmdigits.workflows.adapt import adapt_unsupervised
+
+        recognizer = adapt_unsupervised(recognizer, sources)
+    outcomes: Iterable[Outcome]
+    if nbest:
+        rows = [(source,) for source in sources]
+        outcomes = Threads(jobs or cores()).map(_alternatives, rows, recognizer, nbest)
+    else:
+        results = recognizer.decode_all(sources, jobs)
+        outcomes = (r if isinstance(r, InputError) else [r] for r in results)
+    for outcome in outcomes:
+        if numerals and not isinstance(outcome, InputError):
+            outcome = [result.in_numerals(recognizer.model.vocabulary) for result in outcome]
+        yield outcome
+
+
+def align(recognizer: Recognizer, pairs: Iterable[tuple[Source, str]]) -> Iterator[Outcome]:
+    """Each source's times for its text."""
+    for source, text in pairs:
+        try:
+            yield [recognizer.align(source, text)]
+        except InputError as error:
+            yield error
