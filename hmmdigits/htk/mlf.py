@@ -42,10 +42,12 @@ class Entry:
 
 
 class Mlf:
-    """Entries, looked up by file name. Extensions are ignored."""
+    """Entries, looked up by file name without its extension. `notes` say what HTK misreads."""
 
-    def __init__(self, entries: Iterable[Entry], path: StrPath | None = None) -> None:
-        self.entries, self.path = tuple(entries), path
+    def __init__(
+        self, entries: Iterable[Entry], path: StrPath | None = None, notes: Iterable[str] = ()
+    ) -> None:
+        self.entries, self.path, self.notes = tuple(entries), path, tuple(notes)
         self._index = NameIndex(entry.pattern for entry in self.entries)
 
     def __iter__(self) -> Iterator[Entry]:
@@ -54,15 +56,18 @@ class Mlf:
     def __len__(self) -> int:
         return len(self.entries)
 
+    def fitting(self, name: StrPath) -> list[Entry]:
+        """The entries whose patterns fit, in file order."""
+        return [self.entries[number] for number in self._index.fitting(str(name))]
+
     def candidates(self, name: StrPath) -> list[Entry]:
-        """The entries whose patterns fit, in file order; else those nearest by base name."""
-        found = self._index.fitting(str(name)) or self._index.nearest(str(name))
-        return [self.entries[number] for number in found]
+        """The entries that fit; or else those that are nearest by base name and folders."""
+        return self.fitting(name) or [self.entries[n] for n in self._index.nearest(str(name))]
 
     def find(self, name: StrPath) -> Entry | None:
         """The entry for a file. The first pattern that fits wins, unless that is a mere guess."""
-        fitting = self._index.fitting(str(name))
-        found = [self.entries[n] for n in fitting or self._index.nearest(str(name))]
+        fitting = self.fitting(name)
+        found = fitting or self.candidates(name)
         for other in found[1:]:
             if other.words != found[0].words and (not fitting or other.pattern == found[0].pattern):
                 raise InputError(
@@ -102,11 +107,16 @@ def parse_mlf(text: str, path: StrPath, encoding: str | None = None) -> Mlf:
             _check_pattern(line, path, number)
             blocks.append((number, line, []))
             is_open = True
-    entries = (
+    entries = [
         Entry(_pattern(line, path, number, encoding), parse_labels(body, path, encoding), number)
         for number, line, body in blocks
-    )
-    return Mlf(entries, path)
+    ]
+    notes = ["the last '.' has no line end; HTK would count it as a word."] * text.endswith("\n.")
+    for entry, (_, _, body) in zip(entries, blocks, strict=True):
+        if len(entry.labels) > sum(bool(line) for _, line in body):
+            notes.append("some lines hold several words. All count; HTK would take only the first.")
+            break
+    return Mlf(entries, path, notes)
 
 
 def _check_pattern(line: str, path: StrPath, number: int) -> None:

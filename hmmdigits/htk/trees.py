@@ -1,0 +1,106 @@
+"""The decision trees that HHEd's ST command saves: questions, then a tree for each phone state."""
+
+import re
+from collections.abc import Mapping
+
+from hmmdigits.acoustic.hmms import Split, Trees, Unit
+from hmmdigits.errors import InputError, LimitError
+from hmmdigits.files import StrPath, read_text, write_text
+from hmmdigits.htk.model_list import split_triphone
+from hmmdigits.htk.model_writer import quoted, state_name
+from hmmdigits.language.escapes import quote, split_fields, unescape
+from hmmdigits.language.questions import Question, format_questions, parse_question
+
+MAX_BYTES = 64 * 2**20
+MAX_DEPTH = 100
+
+_HEAD = re.compile(r"(.+)\[([0-9]{1,4})\]")
+_ROOT = "0"
+_Nodes = dict[str, list[str]]  # By id: the question, no and yes; or just a leaf.
+
+
+def read_trees(
+    path: StrPath,
+    state_names: Mapping[str, int],
+    units: Mapping[str, Unit],
+    encoding: str | None = None,
+) -> dict[str, Trees]:
+    """Read trees whose leaves are among `state_names`. `units` give each phone's transitions."""
+    questions: dict[str, Question] = {}
+    tables: dict[str, dict[int, _Nodes]] = {}
+    nodes: _Nodes | None = None
+    for number, line in enumerate(read_text(path, encoding, MAX_BYTES).split("\n"), 1):
+        try:
+            fields = split_fields(line, encoding)
+            if fields[:1] == ["QS"]:
+                question = parse_question(line, encoding)
+                questions[question.name] = question
+            elif head := _HEAD.fullmatch(line.strip()):
+                phone = unescape(head[1], encoding).strip('"')
+                nodes = tables.setdefault(phone, {})[int(head[2])] = {}
+            elif fields in ([], ["{"], ["}"]):
+                continue
+            elif nodes is not None and len(fields) == 4:
+                nodes[fields[0]] = fields[1:]
+            elif nodes == {} and len(fields) == 1:
+                nodes[_ROOT] = fields
+            else:
+                raise InputError("this is not a line of a tree.", "Give the file that ST wrote.")
+        except InputError as error:
+            raise InputError(error.problem, error.remedy, path, number) from error
+
+    def fault(problem: str) -> InputError:
+        return InputError(problem, "Give the trees that these models were tied with.", path)
+
+    def build(nodes: _Nodes, name: str, depth: int) -> Split | int:
+        if depth > MAX_DEPTH:
+            raise LimitError(f"a tree is deeper than the limit of {MAX_DEPTH}.", path=path)
+        first, *branches = nodes.pop(name, [name])  # Taken out, so that no cycle can form.
+        if first not in (questions if branches else state_names):
+            raise fault(f"the {'question' if branches else 'state'} {first!r} is not defined.")
+        if not branches:
+            return state_names[first]
+        return Split(questions[first], *(build(nodes, branch, depth + 1) for branch in branches))
+
+    examples = {split_triphone(name)[1]: unit for name, unit in reversed(list(units.items()))}
+    trees = {}
+    for phone, by_state in tables.items():
+        numbers = sorted(by_state)
+        if phone not in examples or numbers != list(range(2, len(examples[phone].states) + 2)):
+            raise fault(f"the trees of {phone!r} do not fit the states of any model.")
+        roots = tuple(build(by_state[number], _ROOT, 0) for number in numbers)
+        trees[phone] = Trees(roots, examples[phone].transitions)
+    if not trees:
+        raise fault("there is no tree in this file.")
+    return trees
+
+
+def write_trees(path: StrPath, trees: Mapping[str, Trees]) -> None:
+    """Write trees for HHEd's LT command, with states named as `write_models` names them."""
+    names: dict[Question, str] = {}
+    blocks = [
+        f"{quote(phone)}[{number}]\n{_format_tree(root, names)}\n"
+        for phone, own in trees.items()
+        for number, root in enumerate(own.roots, 2)
+    ]
+    asked = (Question(name, question.left, question.right) for question, name in names.items())
+    write_text(path, format_questions(asked) + "\n" + "".join(blocks))
+
+
+def _format_tree(root: Split | int, names: dict[Question, str]) -> str:
+    if not isinstance(root, Split):
+        return f"   {quoted(state_name(root))}\n"
+    splits, lines = [root], []
+    for number, split in enumerate(splits):  # The list grows as branches are reached.
+        branches = []
+        for branch in (split.no, split.yes):
+            if isinstance(branch, Split):
+                branches.append(str(-len(splits)))
+                splits.append(branch)
+            else:
+                branches.append(quoted(state_name(branch)))
+        if split.question not in names:
+            name = split.question.name
+            names[split.question] = f"{name}_{len(names)}" if name in names.values() else name
+        lines.append(f"  {-number:3} {quoted(names[split.question])} {' '.join(branches)}\n")
+    return "{\n" + "".join(lines) + "}\n"

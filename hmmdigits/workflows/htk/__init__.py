@@ -1,0 +1,1 @@
+"""HTK projects in and out, and the jobs behind its tools' command lines."""

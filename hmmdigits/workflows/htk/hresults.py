@@ -1,0 +1,149 @@
+"""HResults: score label files against their references."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from hmmdigits.corpus.paths import itemised
+from hmmdigits.files import read_text
+from hmmdigits.htk import results
+from hmmdigits.htk.labels import Transcript, parse_labels
+from hmmdigits.htk.mlf import Entry, is_mlf, parse_mlf
+from hmmdigits.htk.model_list import split_triphone
+from hmmdigits.htk.patterns import base_name, masked
+from hmmdigits.language.escapes import split_fields
+from hmmdigits.scoring.alignment import Pair, align
+from hmmdigits.scoring.counts import Counts, confusions
+from hmmdigits.workflows.htk.transcriptions import Transcriptions, noted, renamed
+
+_IGNORED = "???"
+_FILES_NAMED = 5
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scoring:
+    """What the command line asks for."""
+
+    label_list: str
+    hypotheses: Sequence[str]
+    mlfs: Sequence[str] = ()
+    label_folder: str | None = None
+    label_extension: str = "lab"
+    equivalents: dict[str, str] = field(default_factory=dict)  # What each label counts as.
+    fold_case: bool = False
+    strip_contexts: bool = False
+    nist_costs: bool = False
+    depth: int = 1  # Of N-best lists, from which the best match is taken.
+    ignore_missing: bool = False
+    speaker_mask: str | None = None
+    show_files: bool = False
+    show_alignments: bool = False
+    show_confusions: bool = False
+    nist_layout: bool = False
+    encoding: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Scored:
+    name: str
+    reference: str
+    pairs: list[Pair]
+    counts: Counts
+    empty: bool
+
+
+def hresults(job: Scoring) -> str:
+    """Score, and return the report."""
+    listed = split_fields(read_text(job.label_list, job.encoding), job.encoding)
+    scored = _score(job)
+    if empty := [one.name for one in scored if one.empty and one.counts.deletions]:
+        rest = sum((one.counts for one in scored if not one.empty), Counts())
+        _log.warning(
+            "These have no hypothesis, and count as deletions:\n%s\n"
+            "HTK leaves them out, as --ignore-missing does: Acc=%.2f, N=%d.",
+            *(itemised(empty, len(empty)), rest.accuracy, rest.total),
+        )
+    return "".join(_report(job, scored, listed))
+
+
+def _hypotheses(job: Scoring) -> Iterator[Entry]:
+    for path in job.hypotheses:
+        text = read_text(path, job.encoding)
+        if is_mlf(text):
+            yield from noted(parse_mlf(text, path, job.encoding))
+        else:
+            yield Entry(path, parse_labels(enumerate(text.split("\n"), 1), path, job.encoding))
+
+
+def _score(job: Scoring) -> list[_Scored]:
+    references = Transcriptions(job.mlfs, job.label_folder, job.label_extension, job.encoding)
+
+    @cache
+    def counted_as(label: str) -> str:
+        label = split_triphone(label)[1] if job.strip_contexts else label
+        for _ in job.equivalents:  # No chain is longer, and a cycle ends.
+            label = job.equivalents.get(label, label)
+        return label.upper() if job.fold_case else label
+
+    def words(labels: Transcript) -> list[str]:
+        return [word for label in labels if (word := counted_as(label.name)) != _IGNORED]
+
+    def one(name: str, said: Entry, heard: Sequence[Transcript]) -> _Scored:
+        choices = (align(words(said.labels), words(h), nist=job.nist_costs) for h in heard)
+        pairs = min(choices, key=lambda pairs: Counts.of(pairs).errors)
+        return _Scored(name, references.name_for(name), pairs, Counts.of(pairs), not any(heard))
+
+    scored, answered = [], set()
+    for entry in _hypotheses(job):
+        first, *others = found = references.of(entry.name)
+        if any(other.pattern == first.pattern and other != first for other in others):
+            _log.warning("%s has two references; as in HTK, the first counts.", entry.name)
+        answered.update(reference.pattern for reference in found)
+        scored.append(one(entry.name, first, entry.alternatives[: job.depth]))
+    for reference in references.mlf:
+        if reference.pattern not in answered and not {"*", "?"} & set(base_name(reference.name)):
+            answered.add(reference.pattern)
+            scored.append(one(renamed(reference.name, None, "rec"), reference, [()]))
+    return [result for result in scored if not (result.empty and job.ignore_missing)]
+
+
+def _report(job: Scoring, scored: list[_Scored], listed: list[str]) -> Iterator[str]:
+    by_speaker = job.speaker_mask is not None
+    wide = by_speaker and not job.nist_layout
+    sources = time.ctime(), job.mlfs or [job.label_folder or ""], job.hypotheses[:_FILES_NAMED]
+    if job.nist_layout:
+        top, file_line = results.nist_banner(*sources, job.show_files), results.nist_file_line
+    else:
+        top, file_line = results.banner(*sources, wide), results.file_line
+        if job.show_files:
+            top = results.rule("Sentence Scores") + top + results.rule("File Results", wide=wide)
+    yield top if job.show_files else ""
+    for one in scored:
+        if job.show_files:
+            yield file_line(one.name.rpartition("/")[2], one.counts)
+        if job.show_alignments and one.counts.errors:
+            yield results.aligned(one.reference, one.name, one.pairs)
+    yield "" if job.show_files else top
+
+    speakers: dict[str, list[Counts]] = {}
+    for one in scored if by_speaker else ():
+        if (speaker := masked(job.speaker_mask or "", one.name)) is not None:
+            speakers.setdefault(speaker, []).append(one.counts)
+    speakers, parts = dict(sorted(speakers.items())), [one.counts for one in scored]
+    if job.nist_layout:
+        yield results.nist_totals(parts, speakers if by_speaker else None)
+    else:
+        yield results.speaker_results(speakers) if by_speaker else ""
+        yield results.overall(parts, wide)
+    if job.show_confusions:
+        confused = confusions(one.pairs for one in scored)
+        seen = sorted({label for pair in confused for label in pair if label is not None})
+        yield results.confusion_matrix(confused, list(dict.fromkeys([*listed, *seen])), wide)
+    if not job.nist_layout:
+        yield results.rule(fill="=", wide=wide)
+    if by_speaker and (failures := len(scored) - sum(map(len, speakers.values()))):
+        yield f"\n** Speaker Pattern '{job.speaker_mask}' Failed {failures} Times **\n\n"

@@ -1,0 +1,119 @@
+"""An HTK project's models and dictionary, joined up as HVite joins them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hmmdigits.acoustic.hmms import HmmSet, Unit, triphone_name
+from hmmdigits.errors import InputError, suggest
+from hmmdigits.files import StrPath
+from hmmdigits.htk.config import Config
+from hmmdigits.htk.front_end import target_kind
+from hmmdigits.htk.kinds import Kind
+from hmmdigits.htk.model_list import read_model_list, split_triphone
+from hmmdigits.htk.models import ModelReader
+from hmmdigits.htk.trees import read_trees
+from hmmdigits.language.lexicon import Lexicon, read_lexicon
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ProjectFiles:
+    """Where the parts are. Listed models that no file defines are looked for in `model_folder`."""
+
+    models: Sequence[StrPath]
+    dictionary: StrPath
+    model_list: StrPath | None = None
+    model_folder: StrPath | None = None
+    model_extension: str | None = None
+    trees: StrPath | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    """`lexicon` spells words in the logical names of `hmms`, contexts and all."""
+
+    hmms: HmmSet
+    lexicon: Lexicon
+    kind: Kind
+
+
+def load_project(files: ProjectFiles, config: Config) -> Project:
+    """Read the models and the dictionary, and check them against the config."""
+    reader = ModelReader(files.encoding)
+    for path in files.models:
+        reader.read(path)
+    physical = read_model_list(files.model_list, files.encoding) if files.model_list else None
+    for name in dict.fromkeys(physical.values()) if physical else ():
+        if name not in reader.units:
+            _read_single(reader, name, files)
+    found = reader.result()
+    units = found.hmms.units
+    units = {name: units[target] for name, target in physical.items()} if physical else units
+    lexicon = read_lexicon(files.dictionary, files.encoding)
+    lexicon = _expanded(lexicon, units, config, has_trees=files.trees is not None)
+    if files.trees:
+        trees = read_trees(files.trees, found.state_names, units, files.encoding)
+        wanted = (name for entries in lexicon.values() for e in entries for name in e.phones)
+        for name in dict.fromkeys(wanted):
+            left, phone, right = split_triphone(name)
+            if name not in units and phone in trees:
+                units[name] = trees[phone].unit(left, right)
+    return Project(replace(found.hmms, units=units), lexicon, _kind(found.kind, config))
+
+
+def _read_single(reader: ModelReader, name: str, files: ProjectFiles) -> None:
+    extension = f".{files.model_extension}" if files.model_extension else ""
+    path = Path(files.model_folder or "", name + extension)
+    if name.isprintable() and len(name) < 80 and path.is_file():
+        reader.read(path, name)
+    if name not in reader.units:
+        remedy = suggest(name, reader.units) or "Give the file that defines it."
+        raise InputError(f"the listed model {name!r} is not defined.", remedy, files.model_list)
+
+
+def _kind(of_models: Kind | None, config: Config) -> Kind:
+    of_config = target_kind(config)
+    if of_config and of_models and of_config.minus("CK") != of_models:
+        raise config.fault("TARGETKIND", f"does not fit the models, which are for {of_models}.")
+    if not (kind := of_models or of_config):
+        raise InputError("the models name no parameter kind.", "Give their macros file too.")
+    return kind.minus("CK")
+
+
+def _expanded(
+    lexicon: Lexicon, units: Mapping[str, Unit], config: Config, has_trees: bool
+) -> Lexicon:
+    """Give phones their contexts within each word, if HVite would."""
+    phones = {phone for entries in lexicon.values() for entry in entries for phone in entry.phones}
+    parts = [split_triphone(name) for name in units]
+    in_context = {phone for left, phone, right in parts if left or right}
+    forced = config.flag("FORCECXTEXP")
+    closed = phones <= units.keys()
+    if not in_context or not config.flag("ALLOWCXTEXP", True) or (closed and not forced):
+        return lexicon
+    has_left = any(left for left, _, _ in parts) and not config.flag("FORCERIGHTBI")
+    has_right = any(right for _, _, right in parts) and not config.flag("FORCELEFTBI")
+    # A phone such as sp, which neither has nor gives a context, is as the edge of a word.
+    neighbours = {side for left, _, right in parts for side in (left, right)}
+    free = {phone for phone in units if phone not in neighbours and phone not in in_context}
+
+    def spelled(word: tuple[str, ...]) -> tuple[str, ...]:
+        sides = [None, *(None if phone in free else phone for phone in word), None]
+        names = []
+        for n, phone in enumerate(word):
+            left, right = sides[n] if has_left else None, sides[n + 2] if has_right else None
+            name = triphone_name((left, phone, right))
+            plain = phone not in in_context or not (name in units or forced or has_trees)
+            names.append(phone if plain and phone in units else name)
+        return tuple(names)
+
+    result = {
+        word: tuple(replace(entry, phones=spelled(entry.phones)) for entry in entries)
+        for word, entries in lexicon.items()
+    }
+    names = {name for entries in result.values() for entry in entries for name in entry.phones}
+    if config.flag("ALLOWXWRDEXP") and (forced or not names <= units.keys()):
+        problem = "asks for cross-word contexts, which are not supported."
+        raise config.fault("ALLOWXWRDEXP", problem, "If the models are word-internal, write F.")
+    return result

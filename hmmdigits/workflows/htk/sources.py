@@ -1,0 +1,90 @@
+"""What a data file is to HTK's tools: stored features, or audio to be coded as a config says."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hmmdigits.audio.read import read_audio
+from hmmdigits.audio.sound import Audio, checked_rate
+from hmmdigits.errors import InputError
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.stretches import features
+from hmmdigits.files import read_bytes
+from hmmdigits.htk.config import Config
+from hmmdigits.htk.feature_file import MAX_FILE_BYTES, FeatureFile, is_feature_file, read_features
+from hmmdigits.htk.front_end import converted, front_end_of, source_rate
+from hmmdigits.htk.kinds import Kind
+from hmmdigits.htk.labels import ticks
+from hmmdigits.htk.script import ScriptLine
+
+_log = logging.getLogger(__name__)
+
+
+class Sources:
+    """Loads files as features of one kind; with no kind, as they are stored."""
+
+    def __init__(self, config: Config, kind: Kind | None) -> None:
+        self._config, self._kind = config, kind
+        self._rate = source_rate(config)
+        self._headerless = config.text("SOURCEFORMAT") == "NOHEAD"
+        self._front_ends: dict[int, FrontEnd] = {}
+        self._warned = False
+
+    def holds_features(self, line: ScriptLine) -> bool:
+        """Whether a file holds features already."""
+        return not self._headerless and is_feature_file(line.source)
+
+    def audio(self, line: ScriptLine) -> Audio:
+        """A file's samples. As in HTK, SOURCERATE overrides the rate in its header."""
+        audio = self._headerless_audio(line.source) if self._headerless else read_audio(line.source)
+        rate = checked_rate(self._rate or audio.rate)
+        if abs(rate / audio.rate - 1) > 0.01 and not self._warned:
+            self._warned = True
+            problem = f"says {rate} Hz, and overrides the {audio.rate} Hz of {line.source}."
+            _log.warning("%s", self._config.fault("SOURCERATE", problem, "Is that meant?"))
+        return Audio(_picked(audio.samples, line), rate)
+
+    def features(self, line: ScriptLine) -> FeatureFile:
+        """A file's feature vectors."""
+        try:
+            if not self.holds_features(line):
+                return self._coded(self.audio(line))
+            stored = read_features(line.source)
+            stored = replace(stored, frames=_picked(stored.frames, line))
+            return converted(stored, self._kind or stored.kind, self._config)
+        except InputError as error:
+            error.path = error.path or line.source
+            raise
+
+    def _coded(self, audio: Audio) -> FeatureFile:
+        if self._kind is None:
+            raise InputError(
+                "this is audio, and no config names a TARGETKIND.", "Give one with -C."
+            )
+        if audio.rate not in self._front_ends:
+            self._front_ends[audio.rate] = front_end_of(self._config, self._kind, audio.rate)
+        front_end = self._front_ends[audio.rate]
+        frames = features(front_end, audio)
+        if not len(frames):
+            raise InputError("the recording is shorter than one window.", "Leave it out.")
+        return FeatureFile(frames, ticks(front_end.shift_ms / 1000), self._kind.minus("CK"))
+
+    def _headerless_audio(self, path: str) -> Audio:
+        if self._rate is None:
+            raise self._config.fault("SOURCEFORMAT", "needs a SOURCERATE.", "625 is 16 kHz.")
+        data = read_bytes(Path(path), MAX_FILE_BYTES)
+        order = "<" if self._config.text("BYTEORDER", "VAX") == "VAX" else ">"
+        samples = np.frombuffer(data, f"{order}i2", len(data) // 2)
+        return Audio(samples / np.float32(32768), self._rate)
+
+
+def _picked(rows: np.ndarray, line: ScriptLine) -> np.ndarray:
+    if line.frames is None:
+        return rows
+    first, last = line.frames
+    if not first <= last < len(rows):
+        problem = f"[{first},{last}] is not within [0,{len(rows) - 1}]."
+        raise InputError(problem, "Correct the script list.", line.source)
+    return rows[first : last + 1]

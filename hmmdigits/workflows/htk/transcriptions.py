@@ -1,0 +1,53 @@
+"""Where HTK's tools look for a file's labels: in MLFs, and then in a label file."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from hmmdigits.errors import InputError, suggest
+from hmmdigits.htk.labels import read_labels
+from hmmdigits.htk.mlf import Entry, Mlf, read_mlf
+from hmmdigits.htk.patterns import base_name
+
+_log = logging.getLogger(__name__)
+
+
+def noted(mlf: Mlf) -> Mlf:
+    """Say where HTK would have misread an MLF."""
+    for note in mlf.notes:
+        _log.warning("%s: %s", mlf.path, note)
+    return mlf
+
+
+def renamed(name: str, folder: str | None, extension: str) -> str:
+    """A file's name with another extension, and in another folder if one is given."""
+    head, slash, tail = name.rpartition("/")
+    start = f"{folder.rstrip('/')}/" if folder else head + slash
+    return f"{start}{PurePosixPath(tail).stem}.{extension}"
+
+
+class Transcriptions:
+    """The options -I, -L and -X."""
+
+    def __init__(
+        self, mlfs: Sequence[str], folder: str | None, extension: str, encoding: str | None
+    ) -> None:
+        self.mlf = Mlf(entry for path in mlfs for entry in noted(read_mlf(path, encoding)))
+        self._folder, self._extension, self._encoding = folder, extension, encoding
+
+    def name_for(self, name: str) -> str:
+        """The name that a file's labels go by."""
+        return renamed(name, self._folder, self._extension)
+
+    def of(self, name: str) -> list[Entry]:
+        """The entries that fit a file, of which the first counts. There is at least one."""
+        wanted = self.name_for(name)
+        if fitting := self.mlf.fitting(wanted):
+            return sorted(fitting, key=lambda e: not e.pattern.endswith((self._extension, "*")))
+        if Path(wanted).is_file():
+            return [Entry(wanted, read_labels(wanted, self._encoding))]
+        if self.mlf.find(wanted):
+            return self.mlf.candidates(wanted)
+        near = suggest(base_name(name), (base_name(entry.pattern) for entry in self.mlf))
+        remedy = near or "Give their MLF with -I, or their folder with -L."
+        raise InputError(f"there are no reference labels for {name}.", remedy)
