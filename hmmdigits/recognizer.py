@@ -33,7 +33,6 @@ from hmmdigits.search.viterbi import Decoder, Search
 from hmmdigits.workers import open_workers
 
 MAX_ALTERNATIVES, MAX_ALTERNATIVES_SECONDS = 100, 120
-_EXACT_NODES, _ALIGNMENT_BEAM = 3000, 1000.0  # A longer transcript is aligned with this beam.
 _WIDENINGS = 4
 
 _log = logging.getLogger(__name__)
@@ -192,8 +191,7 @@ class Recognizer:
     def force(self, words: Sequence[str], pieces: Iterable[Piece]) -> tuple[Path | None, Clock]:
         """The best path through just these words of the model's lexicon."""
         decoder = self._aligner(tuple(words))
-        small = decoder.graph.nodes <= _EXACT_NODES
-        return self.search(decoder, pieces, math.inf if small else _ALIGNMENT_BEAM)
+        return self.search(decoder, pieces, decoder.alignment_beam)
 
     def confident(self, path: Path, clock: Clock, finished: bool = True) -> tuple[Word, ...]:
         """A path's words without the unsure ones; none, if the rest would break the grammar."""

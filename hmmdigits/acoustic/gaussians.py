@@ -132,13 +132,14 @@ class Mixtures:
         _expand.sized(2 * len(frames))(np.require(frames, np.float32, "CW"), self.centre, expanded)
         return expanded
 
-    def scores(self, frames: np.ndarray) -> np.ndarray:
-        """The (frames, states) log likelihoods of (frames, dimension) vectors."""
-        scores = np.empty((len(frames), len(self)), np.float32)
+    def scores(self, frames: np.ndarray, states: np.ndarray | None = None) -> np.ndarray:
+        """The (frames, states) log likelihoods of (frames, dimension) vectors; all states' or some."""
+        coefficients = self.coefficients if states is None else self.coefficients[states]
+        scores = np.empty((len(frames), len(coefficients)), np.float32)
         step = max(1, _TILE_GAUSSIANS // self.weights.shape[1])
         for t in range(0, len(frames), _TILE_FRAMES):
             expanded = self.expand(frames[t : t + _TILE_FRAMES])
-            for s in range(0, len(self), step):
-                tile = densities(self.coefficients[s : s + step], expanded)
+            for s in range(0, len(coefficients), step):
+                tile = densities(coefficients[s : s + step], expanded)
                 scores[t : t + _TILE_FRAMES, s : s + step] = tile.scores.T
         return scores

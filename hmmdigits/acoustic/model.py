@@ -8,8 +8,10 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
+from hmmdigits.acoustic.encoder import Encoder
 from hmmdigits.acoustic.gaussians import Mixtures
 from hmmdigits.acoustic.hmms import HmmSet
+from hmmdigits.acoustic.network import Network
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import split_rows
 from hmmdigits.features.stretches import Stretch
@@ -71,6 +73,9 @@ class Model:
     grammar_name: str
     search: SearchSettings
     provenance: Provenance = Provenance()
+    # Either of these scores the states in place of the HMM set's own Gaussians.
+    network: Network | None = None
+    encoder: Encoder | None = None
 
     @cached_property
     def _anything(self) -> Mixtures:
@@ -89,6 +94,12 @@ class Model:
     def score(self, stretches: Iterable[Stretch]) -> Iterator[tuple[Stretch, Piece]]:
         """Score stretches in order: short ones together, a very long one in several pieces."""
         for group in _groups(stretches):
+            if scorer := self.encoder or self.network:
+                for stretch, scores in zip(
+                    group, scorer.scores(self.front_end, group), strict=True
+                ):
+                    yield stretch, Piece(stretch.first, scores)
+                continue
             frames = self.vectors(group)
             if len(group) == 1:
                 for at in range(0, len(frames[0]), _PIECE_FRAMES):

@@ -63,6 +63,9 @@ def _fits(unit: Unit, hmms: HmmSet) -> bool:
 
 def _faults(model: Model) -> Iterator[str]:
     yield from _hmm_faults(model.hmms, model.front_end.dimension)
+    for scorer in filter(None, (model.network, model.encoder)):
+        if not (model.front_end.sturdy and scorer.fits(model.front_end, len(model.hmms.mixtures))):
+            yield "what scores the states does not fit them"
     nodes, lexicon = model.grammar.nodes, model.vocabulary.lexicon
     if len(nodes) < 2 or nodes[0] is not None or nodes[-1] is not None:
         yield "the grammar has no start or no end"

@@ -9,6 +9,8 @@ def size(model: Model) -> str:
     kind = "whole words" if model.vocabulary.whole_word else "phones"
     if hmms.triphones:
         kind = "tied triphones" if hmms.trees else "triphones"
+    if scorer := model.encoder or model.network:
+        return f"{kind}, {len(hmms.mixtures):,} states, {scorer.describe()}"
     gaussians = int((hmms.mixtures.weights > 0).sum())
     return f"{kind}, {len(hmms.mixtures):,} states, {gaussians:,} Gaussians"
 

@@ -95,6 +95,7 @@ class Path:
         firsts = [unit.first, *(unit.first + 1 + np.flatnonzero(nodes[1:] != nodes[:-1])).tolist()]
         ends = [*firsts[1:], unit.end]
         reached = scores[np.searchsorted(frames, ends)]
-        parts = np.diff(reached, prepend=reached[-1] - unit.score).tolist()
+        entered = scores[np.searchsorted(frames, unit.first, "right") - 1]
+        parts = np.diff(reached, prepend=entered).tolist()
         names = [f"s{self.graph.positions[self.nodes[first]] + 2}" for first in firsts]
         return list(map(Segment, names, firsts, ends, parts))

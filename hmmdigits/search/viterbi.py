@@ -16,6 +16,7 @@ from hmmdigits.search.trellis import stored
 
 _PIECE_CELLS = 2**20
 _HELD_CELLS = 2**22
+_EXACT_NODES, _ALIGNMENT_BEAM = 3000, 1000.0
 _LAG_FRAMES = 150  # By this far back, the paths to the live nodes have mostly merged.
 
 
@@ -194,6 +195,11 @@ class Decoder:
         self.forward = (*stay_and_step, *others, graph.states, graph.surveyed[0])
         self.backward = (graph.first_arcs, graph.sources, log_weights)
         self.steps_a_frame = 15 + len(targets) // 4 + graph.nodes // 200
+
+    @property
+    def alignment_beam(self) -> float:
+        """For the graph of a transcript: no beam, unless it is so long that one is needed."""
+        return np.inf if self.graph.nodes <= _EXACT_NODES else _ALIGNMENT_BEAM
 
     def best_path(self, scores: np.ndarray, beam: float = np.inf) -> Path | None:
         """The best path for (frames, states) scores; None if there is none."""

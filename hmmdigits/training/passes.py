@@ -6,9 +6,11 @@ from itertools import groupby
 import numpy as np
 
 from hmmdigits.acoustic.hmms import HmmSet
+from hmmdigits.features.spectrum import split_rows
 from hmmdigits.language.lexicon import Lexicon
 from hmmdigits.language.network import linear
 from hmmdigits.search.graph import Compiler, Graph
+from hmmdigits.search.viterbi import Decoder
 from hmmdigits.training.flat import moments
 from hmmdigits.training.shards import Shard, Transcript
 from hmmdigits.training.statistics import Statistics, accumulate
@@ -34,6 +36,21 @@ def shard_graphs(shard: Shard, hmms: HmmSet, lexicon: Lexicon) -> Graphs:
     """The graph of each transcript."""
     compiler = Compiler(hmms, lexicon)
     return {words: compiler.compile(linear(words)) for words in dict.fromkeys(shard.transcripts)}
+
+
+def shard_alignments(shard: Shard, graphs: Graphs, hmms: HmmSet) -> list[np.ndarray | None]:
+    """The state of each frame of each recording; None for one that is too short for its words."""
+    decoders = {words: Decoder(graph, graph.log_weights(hmms)) for words, graph in graphs.items()}
+    alignments = []
+    for words, frames in zip(
+        shard.transcripts, split_rows(shard.vectors.read(), shard.lengths), strict=True
+    ):
+        decoder, used = decoders[words], graphs[words].used_states[0]
+        scores = np.zeros((len(frames), len(hmms.mixtures)), np.float32)
+        scores[:, used] = hmms.mixtures.scores(frames, used)
+        path = decoder.best_path(scores, decoder.alignment_beam)
+        alignments.append(path and path.states)
+    return alignments
 
 
 def shard_statistics(

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,62 +13,9 @@ from hmmdigits.acoustic.model import SearchSettings
 from hmmdigits.errors import InputError, suggest
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.files import StrPath, read_text
+from hmmdigits.training.steps import BaseStep, Encode, FlatStart, Learn, Step, Tie, Triphones
 
 SHIPPED = Path(__file__).parent.parent / "recipes"
-
-_Passes = Annotated[int, Meta(ge=0, le=1000)]
-_States = Annotated[int, Meta(ge=1, le=100)]
-_Amount = Annotated[float, Meta(ge=0, le=1e12)]
-
-
-class _Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="do"):
-    @property
-    def work(self) -> int:
-        """How many times the step reports progress, at most."""
-        return getattr(self, "passes", 0) * len(getattr(self, "to", [0]))
-
-
-class FlatStart(_Step, frozen=True, tag="flat_start"):
-    """Give every state the mean and variance of the data."""
-
-    phone_states: _States = 3
-    word_states: _States = 10
-    # The floor, as a share of the data's variance, is variance_floor + speaker_floor / speakers.
-    variance_floor: Annotated[float, Meta(gt=0, le=100)] = 0.01
-    speaker_floor: _Amount = 0.0
-    quiet_silence: bool = False  # Start silence from the quiet frames, and words from the rest.
-
-
-class Reestimate(_Step, frozen=True, tag="reestimate"):
-    """Embedded Baum-Welch."""
-
-    passes: _Passes = 1
-
-
-class Triphones(_Step, frozen=True, tag="triphones"):
-    """Clone the phones into word-internal triphones. Whole-word models skip this."""
-
-    passes: _Passes = 0
-
-
-class Tie(_Step, frozen=True, tag="tie"):
-    """Tie the triphones' states with decision trees. Whole-word models skip this."""
-
-    threshold: _Amount = 350.0
-    min_frames: _Amount = 100.0
-    passes: _Passes = 0
-
-
-class Mix(_Step, frozen=True, tag="split"):
-    """Grow the mixtures to each size in turn, as far as the data allow."""
-
-    to: Annotated[tuple[Annotated[int, Meta(ge=1, le=512)], ...], Meta(min_length=1)]
-    passes: _Passes = 2
-    frames_per_gaussian: Annotated[float, Meta(ge=1)] = 5.0
-    speakers_per_gaussian: _Amount = 0.0
-
-
-Step = FlatStart | Reestimate | Triphones | Tie | Mix
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -86,6 +34,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             raise ValueError("the first step, and no other, must be flat_start")
         if kinds.count(Triphones) > 1 or kinds.count(Tie) > 1:
             raise ValueError("triphones and tie may each come only once")
+        if {Learn, Encode} & set(kinds) and not self.front_end.sturdy:
+            raise ValueError("the network and encoder steps need a sturdy front end")
+        if not {Learn, Encode} >= set(dropwhile(lambda kind: kind not in (Learn, Encode), kinds)):
+            raise ValueError("the steps that train Gaussians must come before network and encoder")
+        if kinds.count(Learn) > 1 or kinds.count(Encode) > 1:
+            raise ValueError("network and encoder may each come only once")
         if Tie in kinds and Triphones not in kinds[: kinds.index(Tie)]:
             raise ValueError("tie must come after triphones")
 
@@ -127,9 +81,9 @@ def _table(path: Path, text: str) -> dict[str, Any]:
 
 def _explained(error: msgspec.ValidationError, path: Path, text: str) -> InputError:
     problem, _, place = str(error).partition(" - at ")
-    kinds = (Recipe, FrontEnd, SearchSettings, *_Step.__subclasses__())
+    kinds = (Recipe, FrontEnd, SearchSettings, *BaseStep.__subclasses__())
     known = [name for kind in kinds for name in kind.__struct_fields__]
-    known += ["based_on", *(str(kind.__struct_config__.tag) for kind in _Step.__subclasses__())]
+    known += ["based_on", *(str(kind.__struct_config__.tag) for kind in BaseStep.__subclasses__())]
     wrong = re.search(r"unknown field `(.*)`|Invalid (?:enum )?value '(.*)'", problem)
     name = wrong[wrong.lastindex or 0] if wrong else place.strip("`").rpartition(".")[2]
     found = re.search(rf"^[^#\n]*\b{re.escape(name)}\b", text, re.MULTILINE) if name else None

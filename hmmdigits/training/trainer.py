@@ -14,8 +14,8 @@ from hmmdigits.language.questions import Question
 from hmmdigits.language.vocabulary import Vocabulary
 from hmmdigits.training import flat, mixtures, passes, tying, update
 from hmmdigits.training.data import TrainingData
-from hmmdigits.training.recipe import FlatStart, Mix, Reestimate, Tie, Triphones
 from hmmdigits.training.statistics import Statistics
+from hmmdigits.training.steps import FlatStart, Mix, Reestimate, Tie, Triphones
 
 Progress = Callable[[float, str], None]  # The share of the work that is done, and a caption.
 

@@ -16,7 +16,8 @@ from hmmdigits.language.questions import read_questions
 from hmmdigits.language.vocabulary import Vocabulary
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.training.data import TrainingData
-from hmmdigits.training.recipe import FlatStart, Recipe, load_recipe
+from hmmdigits.training.recipe import Recipe, load_recipe
+from hmmdigits.training.steps import Encode, FlatStart, Learn
 from hmmdigits.training.trainer import Progress, Trainer, flat_hmms
 from hmmdigits.workers import open_workers
 
@@ -84,8 +85,16 @@ def train(
         model = Model(data.front_end, hmms, vocabulary, bound, name, recipe.search, provenance)
         trainer = Trainer(data, model, tree_questions, tick)
         for step in steps:
-            assert not isinstance(step, FlatStart)
-            trainer.run(step)
+            if isinstance(step, Learn):
+                from hmmdigits.training.network.stage import add_network
+
+                add_network(trainer, step)
+            elif isinstance(step, Encode):
+                from hmmdigits.training.encoder import add_encoder
+
+                add_encoder(trainer, step)
+            elif not isinstance(step, FlatStart):
+                trainer.run(step)
         trainer.flag_outliers()
         if advice := _advice(vocabulary, data):
             trainer.note(advice)

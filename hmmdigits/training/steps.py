@@ -1,0 +1,83 @@
+"""The steps that a recipe can list, with their settings."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+_Passes = Annotated[int, Meta(ge=0, le=1000)]
+_States = Annotated[int, Meta(ge=1, le=100)]
+_Amount = Annotated[float, Meta(ge=0, le=1e12)]
+
+
+class BaseStep(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="do"):
+    @property
+    def work(self) -> int:
+        """How many times the step reports progress, at most."""
+        return getattr(self, "passes", 0) * len(getattr(self, "to", [0]))
+
+
+class FlatStart(BaseStep, frozen=True, tag="flat_start"):
+    """Give every state the mean and variance of the data."""
+
+    phone_states: _States = 3
+    word_states: _States = 10
+    # The floor, as a share of the data's variance, is variance_floor + speaker_floor / speakers.
+    variance_floor: Annotated[float, Meta(gt=0, le=100)] = 0.01
+    speaker_floor: _Amount = 0.0
+    quiet_silence: bool = False  # Start silence from the quiet frames, and words from the rest.
+
+
+class Reestimate(BaseStep, frozen=True, tag="reestimate"):
+    """Embedded Baum-Welch."""
+
+    passes: _Passes = 1
+
+
+class Triphones(BaseStep, frozen=True, tag="triphones"):
+    """Clone the phones into word-internal triphones. Whole-word models skip this."""
+
+    passes: _Passes = 0
+
+
+class Tie(BaseStep, frozen=True, tag="tie"):
+    """Tie the triphones' states with decision trees. Whole-word models skip this."""
+
+    threshold: _Amount = 350.0
+    min_frames: _Amount = 100.0
+    passes: _Passes = 0
+
+
+class Mix(BaseStep, frozen=True, tag="split"):
+    """Grow the mixtures to each size in turn, as far as the data allow."""
+
+    to: Annotated[tuple[Annotated[int, Meta(ge=1, le=512)], ...], Meta(min_length=1)]
+    passes: _Passes = 2
+    frames_per_gaussian: Annotated[float, Meta(ge=1)] = 5.0
+    speakers_per_gaussian: _Amount = 0.0
+
+
+class Learn(BaseStep, frozen=True, tag="network"):
+    """Train a small network to score the states in place of the Gaussians."""
+
+    updates: Annotated[int, Meta(ge=1, le=10**7)] = 2000
+    width: Annotated[int, Meta(ge=8, le=2048)] = 96
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+    @property
+    def work(self) -> int:
+        return 100
+
+
+class Encode(BaseStep, frozen=True, tag="encoder"):
+    """Train the same HMMs again, on features from a pretrained encoder."""
+
+    weights: str = "openai/whisper-tiny"  # A name on the model hub, or a folder.
+    dimension: Annotated[int, Meta(ge=1, le=512)] = 40
+
+    @property
+    def work(self) -> int:
+        return 100
+
+
+Step = FlatStart | Reestimate | Triphones | Tie | Mix | Learn | Encode
