@@ -96,8 +96,7 @@ def _labels(times: list[str], fields: list[str]) -> list[Label]:
         return [Label(fields[0])]
     columns: list[tuple[str, float | None]] = []
     for field in fields:
-        is_score = _NUMBER.fullmatch(field) and not field.isdigit()
-        is_score = is_score or (times and len(fields) == 2 and field == "0")
+        is_score = _NUMBER.fullmatch(field) and (not field.isdigit() or (times and field == "0"))
         if is_score and columns and columns[-1][1] is None and math.isfinite(float(field)):
             columns[-1] = (columns[-1][0], float(field))
         else:

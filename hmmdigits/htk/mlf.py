@@ -42,12 +42,14 @@ class Entry:
 
 
 class Mlf:
-    """Entries, looked up by file name without its extension. `notes` say what HTK misreads."""
+    """Entries, looked up by file name without its extension."""
 
-    def __init__(
-        self, entries: Iterable[Entry], path: StrPath | None = None, notes: Iterable[str] = ()
-    ) -> None:
-        self.entries, self.path, self.notes = tuple(entries), path, tuple(notes)
+    # Two things that HTK misreads in silence.
+    unended = False  # The last "." has no line end.
+    has_sentence_lines = False  # Some line holds several words.
+
+    def __init__(self, entries: Iterable[Entry], path: StrPath | None = None) -> None:
+        self.entries, self.path = tuple(entries), path
         self._index = NameIndex(entry.pattern for entry in self.entries)
 
     def __iter__(self) -> Iterator[Entry]:
@@ -111,12 +113,13 @@ def parse_mlf(text: str, path: StrPath, encoding: str | None = None) -> Mlf:
         Entry(_pattern(line, path, number, encoding), parse_labels(body, path, encoding), number)
         for number, line, body in blocks
     ]
-    notes = ["the last '.' has no line end; HTK would count it as a word."] * text.endswith("\n.")
-    for entry, (_, _, body) in zip(entries, blocks, strict=True):
-        if len(entry.labels) > sum(bool(line) for _, line in body):
-            notes.append("some lines hold several words. All count; HTK would take only the first.")
-            break
-    return Mlf(entries, path, notes)
+    mlf = Mlf(entries, path)
+    mlf.unended = bool(entries) and text.endswith("\n.")
+    mlf.has_sentence_lines = any(
+        len(entry.labels) > sum(bool(line) for _, line in body)
+        for entry, (_, _, body) in zip(entries, blocks, strict=True)
+    )
+    return mlf
 
 
 def _check_pattern(line: str, path: StrPath, number: int) -> None:

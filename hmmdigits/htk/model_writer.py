@@ -32,11 +32,11 @@ def _pieces(hmms: HmmSet, kind: Kind, binary: bool) -> Iterator[bytes]:
     def tag(name: str, *counts: int, values: np.ndarray | None = None) -> bytes:
         if binary:
             head = struct.pack(f">cB{len(counts)}h", b":", BINARY_TAGS[name], *counts)
-            return head if values is None else head + values.astype(">f4").tobytes()
+            return head if values is None else head + np.asarray(values, ">f4").tobytes()
         rows = [] if values is None else np.atleast_2d(values).tolist()
         lines = [" ".join([f"<{name}>", *map(str, counts)])]
         lines += ["".join(f" {value:.8e}" for value in row) for row in rows]
-        return (("" if np.ndim(values) == 0 else "\n").join(lines) + "\n").encode()
+        return (("\n" if values is not None and values.ndim else "").join(lines) + "\n").encode()
 
     def macro(letter: str, name: str) -> bytes:
         return f"~{letter} {quoted(name)}".encode() + b"\n" * (not binary)

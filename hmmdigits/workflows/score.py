@@ -80,7 +80,7 @@ def _join(
     written = {said.name: n for n, said in enumerate(references)}
     index = NameIndex(said.name for said in references)
     found: list[list[Sentence]] = [[] for _ in references]
-    strays = []
+    strays: list[Sentence] = []
     for heard in hypotheses:
         name = heard.name.removeprefix("*/").lstrip("*")
         same = written.get(heard.name, exact.get(os.path.abspath(name)))  # noqa: PTH100

@@ -2,7 +2,7 @@
 
 import click
 
-from hmmdigits.cli.htk import hcopy, hparse, hresults, hvite
+from hmmdigits.cli.htk import exporting, hcopy, hparse, hresults, hvite, importing
 
 
 @click.group("htk")
@@ -16,5 +16,5 @@ def command() -> None:
     """
 
 
-for _module in (hcopy, hparse, hresults, hvite):
+for _module in (importing, exporting, hcopy, hparse, hresults, hvite):
     command.add_command(_module.command)

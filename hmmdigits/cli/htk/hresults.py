@@ -18,7 +18,7 @@ _OPTIONS: Options = {
     "-p": ("", "Print a confusion matrix."),
     "-s": ("", "Strip triphone contexts."),
     "-t": ("", "Print the alignment of each sentence with errors."),
-    "--ignore-missing": ("", "Leave out references with no hypothesis, as HTK does."),
+    "--as-htk": ("", "Miscount as HTK does: skip missing hypotheses; score an unended last '.'."),
 }
 
 
@@ -39,7 +39,7 @@ def command(arguments: Arguments) -> None:
         strip_contexts="-s" in arguments,
         nist_costs="-n" in arguments,
         depth=max(1, int(arguments.number("-d"))),
-        ignore_missing="--ignore-missing" in arguments,
+        as_htk="--as-htk" in arguments,
         speaker_mask=arguments.text("-k"),
         show_files="-f" in arguments,
         show_alignments="-t" in arguments,

@@ -10,7 +10,7 @@ from hmmdigits.corpus.paths import itemised
 from hmmdigits.files import read_text
 from hmmdigits.htk import results
 from hmmdigits.htk.labels import Transcript, parse_labels
-from hmmdigits.htk.mlf import Entry, is_mlf, parse_mlf
+from hmmdigits.htk.mlf import Entry, is_mlf, parse_mlf, read_mlf
 from hmmdigits.htk.model_list import split_triphone
 from hmmdigits.htk.patterns import base_name, masked
 from hmmdigits.language.escapes import split_fields
@@ -38,7 +38,7 @@ class Scoring:
     strip_contexts: bool = False
     nist_costs: bool = False
     depth: int = 1  # Of N-best lists, from which the best match is taken.
-    ignore_missing: bool = False
+    as_htk: bool = False  # Miscount as HTK does, to compare with its figures.
     speaker_mask: str | None = None
     show_files: bool = False
     show_alignments: bool = False
@@ -64,7 +64,7 @@ def hresults(job: Scoring) -> str:
         rest = sum((one.counts for one in scored if not one.empty), Counts())
         _log.warning(
             "These have no hypothesis, and count as deletions:\n%s\n"
-            "HTK leaves them out, as --ignore-missing does: Acc=%.2f, N=%d.",
+            "HTK leaves them out, as --as-htk does: Acc=%.2f, N=%d.",
             *(itemised(empty, len(empty)), rest.accuracy, rest.total),
         )
     return "".join(_report(job, scored, listed))
@@ -74,13 +74,14 @@ def _hypotheses(job: Scoring) -> Iterator[Entry]:
     for path in job.hypotheses:
         text = read_text(path, job.encoding)
         if is_mlf(text):
-            yield from noted(parse_mlf(text, path, job.encoding))
+            yield from noted(parse_mlf(text, path, job.encoding), job.as_htk)
         else:
             yield Entry(path, parse_labels(enumerate(text.split("\n"), 1), path, job.encoding))
 
 
 def _score(job: Scoring) -> list[_Scored]:
-    references = Transcriptions(job.mlfs, job.label_folder, job.label_extension, job.encoding)
+    entries = (e for path in job.mlfs for e in noted(read_mlf(path, job.encoding), job.as_htk))
+    references = Transcriptions(entries, job.label_folder, job.label_extension, job.encoding)
 
     @cache
     def counted_as(label: str) -> str:
@@ -97,7 +98,7 @@ def _score(job: Scoring) -> list[_Scored]:
         pairs = min(choices, key=lambda pairs: Counts.of(pairs).errors)
         return _Scored(name, references.name_for(name), pairs, Counts.of(pairs), not any(heard))
 
-    scored, answered = [], set()
+    scored, answered = [], set[str]()
     for entry in _hypotheses(job):
         first, *others = found = references.of(entry.name)
         if any(other.pattern == first.pattern and other != first for other in others):
@@ -108,7 +109,7 @@ def _score(job: Scoring) -> list[_Scored]:
         if reference.pattern not in answered and not {"*", "?"} & set(base_name(reference.name)):
             answered.add(reference.pattern)
             scored.append(one(renamed(reference.name, None, "rec"), reference, [()]))
-    return [result for result in scored if not (result.empty and job.ignore_missing)]
+    return [result for result in scored if not (result.empty and job.as_htk)]
 
 
 def _report(job: Scoring, scored: list[_Scored], listed: list[str]) -> Iterator[str]:

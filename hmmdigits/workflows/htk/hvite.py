@@ -11,17 +11,16 @@ from hmmdigits.errors import InputError, suggest
 from hmmdigits.files import check_writable
 from hmmdigits.htk.config import Config
 from hmmdigits.htk.labels import write_labels
-from hmmdigits.htk.mlf import Entry, write_mlf
+from hmmdigits.htk.mlf import Entry, read_mlf, write_mlf
 from hmmdigits.htk.script import ScriptLine
 from hmmdigits.htk.slf import read_network, write_slf
-from hmmdigits.language import network as networks
-from hmmdigits.language.network import WordNetwork
+from hmmdigits.language.network import WordNetwork, linear
 from hmmdigits.search.graph import Compiler
 from hmmdigits.search.nbest import alternatives
 from hmmdigits.search.path import Path
 from hmmdigits.search.viterbi import Decoder
 from hmmdigits.workflows.htk.path_labels import LabelStyle, lattice_of
-from hmmdigits.workflows.htk.project import ProjectFiles, load_project
+from hmmdigits.workflows.htk.project import ProjectFiles, load_project, spoken_network
 from hmmdigits.workflows.htk.sources import Sources
 from hmmdigits.workflows.htk.transcriptions import Transcriptions, renamed
 
@@ -62,10 +61,10 @@ class Vite:
         self._job, self._encoding = job, job.files.encoding
         self._project = project = load_project(job.files, config)
         self._sources = Sources(config, project.kind)
-        self._window = round(config.number("WINDOWSIZE", 256_000))
         self._octal = not config.flag("NONUMESCAPES", True)
         extension = job.label_extension or ("lab" if job.align else "lat")
-        self._labels = Transcriptions(job.mlfs, job.label_folder, extension, self._encoding)
+        entries = (entry for path in job.mlfs for entry in read_mlf(path, self._encoding))
+        self._labels = Transcriptions(entries, job.label_folder, extension, self._encoding)
         self._compiler = Compiler(project.hmms, project.lexicon, optional_silence=False)
         self._network = self._read_network(job.network) if job.network else None
         self._decoder = self._compile(self._network) if self._network else None
@@ -82,7 +81,7 @@ class Vite:
             raise InputError(problem, "Use the config that they were trained with.", line.source)
         count = max(job.best, job.lattice_best if job.lattice_extension else 1)
         paths = self._search(network, mixtures.scores(features.frames), count)
-        labels = [job.style.labels(path, features.period, self._window) for path in paths]
+        labels = [job.style.labels(path, features.period) for path in paths]
         name = renamed(line.name, job.output_folder, job.output_extension)
         entry = Entry(name, tuple(labels[: job.best]) or ((),))
         if job.output_mlf:
@@ -117,23 +116,17 @@ class Vite:
         if not self._job.align:
             return self._read_network(self._labels.name_for(name))
         ends = [self._job.boundary] if self._job.boundary else []
-        return self._bound(networks.linear([*ends, *self._labels.of(name)[0].words, *ends]), name)
+        return self._bound(linear([*ends, *self._labels.of(name)[0].words, *ends]), name)
 
     def _read_network(self, path: str) -> WordNetwork:
         return self._bound(read_network(path, self._encoding), path)
 
     def _bound(self, network: WordNetwork, source: str) -> WordNetwork:
-        """Check a network's words; those with no pronunciation become empty nodes."""
         lexicon = self._project.lexicon
         if unknown := [word for word in network.words if word not in lexicon]:
             problem = f"the dictionary lacks {', '.join(map(repr, unknown[:20]))}."
             raise InputError(problem, suggest(unknown[0], lexicon) or "Add them.", source)
-        unsaid = {word for word in network.words if not any(e.phones for e in lexicon[word])}
-        if len(unsaid) == len(network.words):
-            raise InputError("there are no words to decode it with.", "Add some.", source)
-        return (
-            networks.renamed(network, lambda w: None if w in unsaid else w) if unsaid else network
-        )
+        return spoken_network(network, lexicon, source)
 
     def _write_lattice(self, name: str, paths: list[Path], period: int) -> None:
         job = self._job

@@ -1,7 +1,7 @@
 """Paths through a graph, written as HVite writes them: as labels, and as a lattice."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from hmmdigits.htk.labels import TICKS, Label, Transcript
 from hmmdigits.htk.model_list import split_triphone
@@ -22,40 +22,48 @@ class LabelStyle:
     states: bool = False
     letters: str = ""
 
-    def labels(self, path: Path, period: int, window: int) -> Transcript:
-        """A path's labels, for frames `period` ticks apart and `window` ticks long."""
-        shift = (window - period) // 2 if "C" in self.letters else 0
+    def labels(self, path: Path, period: int) -> Transcript:
+        """A path's labels, for frames `period` ticks apart."""
+        inset = period // 2 if "C" in self.letters else 0
         labels = []
         for word in path.words:
             for segment, more in self._rows(path, word):
                 name, score = self._column(segment)
-                start, end = (frame * period + shift for frame in (segment.first, segment.end))
-                times = (None, None) if "T" in self.letters else (start, end)
-                labels.append(Label(name, *times, score, tuple(more)))
+                start = segment.first * period + inset
+                end = max(start, segment.end * period - inset)
+                label = Label(name, start, end, score, tuple(more))
+                labels.append(
+                    replace(label, start=None, end=None) if "T" in self.letters else label
+                )
         return tuple(labels)
 
-    def _rows(self, path: Path, word: WordSegment) -> Iterator[tuple[Segment, list[_Column]]]:
+    def _rows(self, path: Path, word: WordSegment) -> list[tuple[Segment, list[_Column]]]:
         if not (self.models or self.states):
-            if word.entry.output:
-                yield Segment(word.entry.output, word.first, word.end, word.score), []
-            return
-        bias = None if "S" in self.letters or abs(word.bias) < 1e-9 else word.bias
-        more = [] if "W" in self.letters else [(word.entry.word or "", bias)]
+            whole = Segment(word.entry.output, word.first, word.end, word.score)
+            return [(whole, [])] if whole.name else []
+        rows: list[tuple[Segment, list[_Column]]] = []
         for unit in word.units:
             if "X" in self.letters:
                 unit = unit._replace(name=split_triphone(unit.name)[1])
             visits = path.visits(unit) if self.states else [unit]
-            if self.states and not self.models:
+            if not self.models:
                 visits = [v._replace(name=f"{unit.name}[{v.name[1:]}]") for v in visits]
-            elif self.states and visits and "M" not in self.letters:
-                more = [self._column(unit), *more]
-            for visit in visits:
-                yield visit, more
-                more = []
+                if rows:  # The state before pays for entering this unit, or for skipping it.
+                    before, entry = rows.pop()[0], unit.score - sum(v.score for v in visits)
+                    rows.append((before._replace(score=before.score + entry), []))
+            named = self.states and self.models and "M" not in self.letters
+            rows += [(v, [self._column(unit)] * (named and not n)) for n, v in enumerate(visits)]
+        if rows and "W" not in self.letters:
+            bias = word.bias - word.entry.pronunciation.log_probability
+            shown = "S" not in self.letters and abs(bias) > 1e-9
+            rows[0][1].append((word.entry.word or "", bias if shown else None))
+        return rows
 
     def _column(self, segment: Segment) -> _Column:
-        frames = max(segment.end - segment.first, 1) if "N" in self.letters else 1
-        return segment.name, None if "S" in self.letters else segment.score / frames
+        frames, score = segment.end - segment.first, segment.score
+        if "N" in self.letters:
+            score = score / frames if frames else 0.0
+        return segment.name, None if "S" in self.letters else score
 
 
 def lattice_of(

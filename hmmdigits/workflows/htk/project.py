@@ -14,6 +14,7 @@ from hmmdigits.htk.model_list import read_model_list, split_triphone
 from hmmdigits.htk.models import ModelReader
 from hmmdigits.htk.trees import read_trees
 from hmmdigits.language.lexicon import Lexicon, read_lexicon
+from hmmdigits.language.network import WordNetwork, renamed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,6 +52,8 @@ def load_project(files: ProjectFiles, config: Config) -> Project:
     units = found.hmms.units
     units = {name: units[target] for name, target in physical.items()} if physical else units
     lexicon = read_lexicon(files.dictionary, files.encoding)
+    for word, entries in lexicon.items():
+        lexicon[word] = tuple(entry for entry in entries if entry.phones) or entries
     lexicon = _expanded(lexicon, units, config, has_trees=files.trees is not None)
     if files.trees:
         trees = read_trees(files.trees, found.state_names, units, files.encoding)
@@ -60,6 +63,15 @@ def load_project(files: ProjectFiles, config: Config) -> Project:
             if name not in units and phone in trees:
                 units[name] = trees[phone].unit(left, right)
     return Project(replace(found.hmms, units=units), lexicon, _kind(found.kind, config))
+
+
+def spoken_network(network: WordNetwork, lexicon: Lexicon, source: StrPath) -> WordNetwork:
+    """Words that the dictionary lists with no phones, such as !ENTER, become empty nodes."""
+    listed = (word for word in network.words if word in lexicon)
+    unsaid = {word for word in listed if not any(entry.phones for entry in lexicon[word])}
+    if len(unsaid) == len(network.words):
+        raise InputError("it has no words that can be said.", "Add some.", source)
+    return renamed(network, lambda word: None if word in unsaid else word) if unsaid else network
 
 
 def _read_single(reader: ModelReader, name: str, files: ProjectFiles) -> None:

@@ -1,22 +1,33 @@
 """Where HTK's tools look for a file's labels: in MLFs, and then in a label file."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from hmmdigits.errors import InputError, suggest
-from hmmdigits.htk.labels import read_labels
-from hmmdigits.htk.mlf import Entry, Mlf, read_mlf
+from hmmdigits.htk.labels import Label, read_labels
+from hmmdigits.htk.mlf import Entry, Mlf
 from hmmdigits.htk.patterns import base_name
 
 _log = logging.getLogger(__name__)
 
 
-def noted(mlf: Mlf) -> Mlf:
-    """Say where HTK would have misread an MLF."""
-    for note in mlf.notes:
-        _log.warning("%s: %s", mlf.path, note)
-    return mlf
+def noted(mlf: Mlf, as_htk: bool = False) -> list[Entry]:
+    """An MLF's entries. Says where HTK would misread them; `as_htk` takes a last "." as it does."""
+    entries = list(mlf)
+    if mlf.has_sentence_lines:
+        _log.warning("%s: all the words on a line count; HTK takes only the first.", mlf.path)
+    if mlf.unended and as_htk:
+        *others, last = entries[-1].alternatives
+        entries[-1] = replace(entries[-1], alternatives=(*others, (*last, Label("."))))
+    elif mlf.unended:
+        _log.warning(
+            "%s: the last '.' has no line end. HTK takes it for one more word, and so counts "
+            "one more error (as HResults --as-htk does); here it only ends the entry.",
+            mlf.path,
+        )
+    return entries
 
 
 def renamed(name: str, folder: str | None, extension: str) -> str:
@@ -30,9 +41,9 @@ class Transcriptions:
     """The options -I, -L and -X."""
 
     def __init__(
-        self, mlfs: Sequence[str], folder: str | None, extension: str, encoding: str | None
+        self, entries: Iterable[Entry], folder: str | None, extension: str, encoding: str | None
     ) -> None:
-        self.mlf = Mlf(entry for path in mlfs for entry in noted(read_mlf(path, encoding)))
+        self.mlf = Mlf(entries)
         self._folder, self._extension, self._encoding = folder, extension, encoding
 
     def name_for(self, name: str) -> str:
