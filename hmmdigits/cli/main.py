@@ -70,7 +70,8 @@ class _Messages(logging.Handler):
         print(self.format(record), file=sys.stderr)
 
 
-def _run(command: click.Command) -> None:
+def run(command: click.Command) -> None:
+    """Run a command as a program: messages to standard error, and no traceback for bad input."""
     # Work is spread over our own threads; BLAS's would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
@@ -86,14 +87,14 @@ def _run(command: click.Command) -> None:
 
 def main() -> None:
     """Run `hmmdigits`."""
-    _run(cli)
+    run(cli)
 
 
 def train_model() -> None:
     """Run `train-model`, which is `hmmdigits train`."""
-    _run(_load("train"))
+    run(_load("train"))
 
 
 def decode_wav() -> None:
     """Run `decode-wav`, which is `hmmdigits decode`."""
-    _run(_load("decode"))
+    run(_load("decode"))
