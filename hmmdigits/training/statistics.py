@@ -12,7 +12,7 @@ from hmmdigits.search.forward_backward import forward_backward
 from hmmdigits.search.graph import Graph
 
 _BLOCK_FRAMES = 768  # Recordings of one transcript are scored together, up to this many frames.
-_NEGLIGIBLE = 1e-5  # Frames' worth.
+_NEGLIGIBLE = 4.54e-5  # Frames' worth: exp(-10). Nearly empty components then agree with HERest's.
 
 
 @dataclass(slots=True, eq=False)
