@@ -8,12 +8,13 @@ import numpy as np
 from hmmdigits.errors import InputError
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.vectors import complete
-from hmmdigits.htk.config import Config
+from hmmdigits.htk.config import Config, Setting
 from hmmdigits.htk.feature_file import FeatureFile
 from hmmdigits.htk.kinds import Kind
 from hmmdigits.htk.labels import TICKS
 
 _TICKS_A_MS = TICKS // 1000
+_WINDOWS = ("DELTAWINDOW", "ACCWINDOW", "THIRDWINDOW")
 # Each field's key, and HTK's default.
 _KEYS: dict[str, tuple[str, float]] = {
     "window_ms": ("WINDOWSIZE", 256_000.0),
@@ -62,7 +63,7 @@ def _refuse_unsupported(config: Config, kind: Kind, fixed: dict[str, float | str
     for key, supported in fixed.items():
         if _value(config, key, supported) != supported:
             raise config.fault(key, "is not supported.", "Make these features with HTK's HCopy.")
-    windows = ("DELTAWINDOW", "ACCWINDOW", "THIRDWINDOW")[: kind.deltas]
+    windows = _WINDOWS[: kind.deltas]
     if len({config.count(key, 2) for key in windows}) > 1:
         key = next(key for key in windows if key in config)
         raise config.fault(key, "is not supported alone.", f"Make {' and '.join(windows)} equal.")
@@ -135,13 +136,13 @@ def kind_of(front_end: FrontEnd) -> Kind:
 
 def config_of(front_end: FrontEnd) -> dict[str, object]:
     """The settings that make HTK compute the same features from WAV files at the same rate."""
-    if front_end.sturdy or front_end.subtract_mean not in (0, 1):
-        raise InputError("HTK cannot compute this model's features.", "Train with --recipe paper.")
+    if front_end.sturdy or front_end.kind == "lsf" or front_end.subtract_mean not in (0, 1):
+        raise InputError("this model's features are not HTK's.", "Train with --recipe paper.")
     values: dict[str, object] = {"SOURCEFORMAT": "WAV", "TARGETKIND": kind_of(front_end)}
     for name, (key, _) in _KEYS.items():
         if (value := getattr(front_end, name)) is not None:
             values[key] = value * _TICKS_A_MS if name.endswith("_ms") else value
-    return values | dict.fromkeys(("ACCWINDOW", "THIRDWINDOW"), front_end.delta_window)
+    return values | dict.fromkeys(_WINDOWS, front_end.delta_window)
 
 
 def converted(features: FeatureFile, kind: Kind, config: Config) -> FeatureFile:
@@ -170,3 +171,18 @@ def converted(features: FeatureFile, kind: Kind, config: Config) -> FeatureFile:
         at = order * len(columns) - front_end.drop_energy
         frames[:, at : at + len(columns)] = features.frames[:, order * size :][:, columns]
     return FeatureFile(frames, features.period, kind)
+
+
+def stored_vectors(features: FeatureFile, front_end: FrontEnd) -> np.ndarray:
+    """Stored features in place of a front end's, if all that their header tells agrees with it."""
+    settings = config_of(front_end)
+    config = Config({key: Setting(str(front_end.delta_window)) for key in _WINDOWS})
+    frames = converted(features, kind_of(front_end), config).frames
+    found = frames.shape[1], features.period / _TICKS_A_MS
+    if found != (front_end.dimension, round(front_end.shift_ms, 4)):
+        raise InputError(
+            f"it has {found[0]} values every {found[1]:g} ms, but the model has "
+            f"{front_end.dimension} every {front_end.shift_ms:g} ms.",
+            f"Give the audio, or make {settings['TARGETKIND']} features like the model's.",
+        )
+    return frames

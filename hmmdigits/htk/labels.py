@@ -15,6 +15,7 @@ ALTERNATIVE = "///"
 _TIME = re.compile(r"(?:[0-9]{1,18}(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]{1,2})?")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _NUMERAL = re.compile(r"[0-9]{1,2}")
+_LIKE_A_PATTERN = re.compile(r"\.(?=(?:lab|rec)\W?$)", re.I)
 _LONGEST_IN_SECONDS = 10_000  # As ticks, this would be one millisecond.
 
 
@@ -121,5 +122,6 @@ def _line(label: Label, octal: bool) -> str:
         # Bare, these would be read as a time, a score or the punctuation of an MLF.
         if written[0] != '"' and (name[0] in "0123456789+-." or name in (ALTERNATIVE, "#!MLF!#")):
             written = "'" + written.replace("'", "\\'") + "'"
+        written = _LIKE_A_PATTERN.sub(r"\g<0>\\", written)
         fields += [written] if score is None else [written, f"{score:f}"]
     return " ".join(fields) + "\n"

@@ -9,6 +9,7 @@ from hmmdigits.files import StrPath, read_text, write_text
 from hmmdigits.htk.patterns import base_name
 from hmmdigits.language.escapes import quote, split_fields
 
+_FIRST = re.compile(r'("[^"]*+"(?!\S)|\S+)')
 _NUMBERED = re.compile(r"(\d{1,9})[.):]")
 _FILE_LIKE = re.compile(r"^[^<]*[/\\]|\.(?:wav|lab|mfcc?)$|[^\W\d][-_]?\d|\d[-_]?[^\W\d]", re.I)
 
@@ -30,7 +31,9 @@ def read_prompts(
     A first field is a name if it looks like one, or is among the `known` base names.
     """
     lines = enumerate(read_text(path, encoding).split("\n"), 1)
-    rows = [(n, line.split(None, 1)) for n, line in lines if line.strip() and line[:2] != "# "]
+    rows = [
+        (n, _FIRST.split(line, 1)[1:]) for n, line in lines if line.strip() and line[:2] != "# "
+    ]
     found = [_name(fields[0], known) for _, fields in rows]
     named = 2 * sum(name is not None for name in found) > len(rows)
     prompts = []
@@ -52,10 +55,10 @@ def _name(first: str, known: Collection[str]) -> str | None:
     if numbered := _NUMBERED.fullmatch(first):
         return numbered[1]
     name = base_name(first.strip('":'))
-    return name if name in known or _FILE_LIKE.search(first) else None
+    return name if name in known or _FILE_LIKE.search(first.strip('"')) else None
 
 
 def write_prompts(path: StrPath, prompts: Iterable[Prompt]) -> None:
     """Write a prompts file."""
-    rows = ([f"*/{p.name}"] * bool(p.name) + list(map(quote, p.words)) for p in prompts)
+    rows = ([quote(f"*/{p.name}")] * bool(p.name) + list(map(quote, p.words)) for p in prompts)
     write_text(path, "".join(" ".join(row) + "\n" for row in rows))

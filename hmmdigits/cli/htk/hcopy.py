@@ -21,7 +21,8 @@ def command(arguments: Arguments) -> None:
     files = arguments.files
     if "+" in files:
         raise click.UsageError("Joining files with + is not supported.")
-    if len(files) % 2 or not (files or "-S" in arguments):
+    lines = [*map(script_line, files[::2], files[1::2]), *arguments.scripts()]
+    if len(files) % 2 or not lines:
         raise click.UsageError("Give a source and a target, or list such pairs with -S.")
     copier = Copier(arguments.config())
 
@@ -30,5 +31,5 @@ def command(arguments: Arguments) -> None:
         if arguments.number("-T"):
             click.echo(f"{line.source} -> {line.target}")
 
-    if not for_each([*map(script_line, files[::2], files[1::2]), *arguments.scripts()], copy):
+    if not for_each(lines, copy):
         sys.exit(1)

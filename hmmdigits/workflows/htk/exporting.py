@@ -25,6 +25,8 @@ def export_project(
     model: Model, folder: Path, *, binary: bool = False, force: bool = False
 ) -> None:
     """Write `FILES` into a folder. They need no options of HVite to give the model's own words."""
+    if model.network or model.encoder:
+        raise InputError("HTK cannot run this model's network.", "Train with --recipe paper.")
     settings = config_of(model.front_end) | {"SOURCERATE": TICKS / model.front_end.rate}
     if not force and (taken := [name for name in FILES if (folder / name).exists()]):
         problem = f"it already holds {', '.join(taken)}."
