@@ -17,6 +17,7 @@ _HEADER_BYTES = 12
 _SCALE_ROWS = 4  # The scale and offset of a compressed file take the room of four frames.
 _LARGEST = 32767
 _MODULUS = 36897
+_MAX_VALUE = 1e15  # Squares must fit in float32.
 _MAX_PERIOD = 10_000_000
 
 
@@ -96,8 +97,8 @@ def read_features(path: StrPath) -> FeatureFile:
             frames = (stored + offset) / scale
         else:
             frames = np.frombuffer(body, order + "f4").reshape(-1, header.width // 4)
-    if not np.isfinite(frames).all():
-        raise InputError("it holds values that are not numbers.", remedy, path)
+    if not (abs(frames) < _MAX_VALUE).all():
+        raise InputError("it is damaged: it holds NaN or huge values.", remedy, path)
     return FeatureFile(frames.astype(np.float32), header.period, kind.minus("CK"))
 
 

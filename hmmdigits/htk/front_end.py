@@ -102,7 +102,11 @@ def front_end_of(config: Config, kind: Kind, rate: int) -> FrontEnd:
         assert not isinstance(value, str)
         if not (name.endswith("_hz") and value < 0):
             fields[name] = value / _TICKS_A_MS if name.endswith("_ms") else value
-    return _checked(fields | _qualified(kind), config)
+    front_end = _checked(fields | _qualified(kind), config)
+    if kind.base == "PLP" and front_end.lpc_order > front_end.filters:
+        key = "LPCORDER" if "LPCORDER" in config else "NUMCHANS"
+        raise config.fault(key, "cannot be used.", "LPCORDER must be at most NUMCHANS.")
+    return front_end
 
 
 def _qualified(kind: Kind) -> dict[str, object]:

@@ -31,6 +31,7 @@ _UNSUPPORTED = {
     "USE": "<Use> clauses",
     "MSDINFO": "multi-space distributions",
 }
+_MAX_TERM = 1e30  # Scores are summed in float32.
 _ROW_TOLERANCE = 0.02  # Prototypes are typed with rows such as 0.33 0.33 0.33.
 
 _T = TypeVar("_T")
@@ -236,6 +237,8 @@ class ModelReader:
         mean, variance = self._shared("~u", self._mean), self._shared("~v", self._variance)
         if variance.min() <= 0:
             raise self._in.fault("a variance is not above zero.", "Train with a variance floor.")
+        if ((1 + mean * mean) / np.minimum(variance, 1)).max() > _MAX_TERM:
+            raise self._in.fault("a mean is huge, or a variance all but zero.")
         if self._in.take("GCONST"):
             self._in.numbers(1)
         return mean, variance

@@ -62,6 +62,8 @@ def _from_table(path: StrPath, text: str, encoding: str | None) -> list[Sentence
     starts = [
         utterance.start or 0 for utterance in read_manifest(Path(path), encoding, check=False)
     ]
+    if len(starts) != len(sentences):
+        raise InputError("some rows are incomplete.", "Give each a path and a speaker.", path)
     spans = defaultdict(list)
     for _, sentence in sorted(zip(starts, sentences, strict=True), key=lambda pair: pair[0]):
         spans[sentence.name].append(sentence)
