@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hmmdigits.errors import InputError
     from hmmdigits.recognizer import Recognizer
     from hmmdigits.search.results import Result, Word
+    from hmmdigits.workflows.adapt import adapt
     from hmmdigits.workflows.crossval import crossval
     from hmmdigits.workflows.evaluate import evaluate
     from hmmdigits.workflows.train import train
@@ -23,6 +24,7 @@ _HOMES = {
     "Result": "search.results",
     "Utterance": "corpus.utterance",
     "Word": "search.results",
+    "adapt": "workflows.adapt",
     "crossval": "workflows.crossval",
     "evaluate": "workflows.evaluate",
     "train": "workflows.train",
@@ -30,7 +32,7 @@ _HOMES = {
 
 __all__ = [
     "Corpus", "InputError", "Recognizer", "Result", "Utterance", "Word",
-    "crossval", "evaluate", "train",
+    "adapt", "crossval", "evaluate", "train",
 ]  # fmt: skip
 
 

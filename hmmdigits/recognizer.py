@@ -2,13 +2,13 @@
 
 import logging
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from os import PathLike
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -21,7 +21,6 @@ from hmmdigits.audio.sound import Audio
 from hmmdigits.corpus.recordings import Recording, Source, batches, open_recordings
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError, LimitError, suggest
-from hmmdigits.features.stretches import Stretch
 from hmmdigits.files import StrPath
 from hmmdigits.language.named import GENERIC, find_grammar
 from hmmdigits.language.network import WordNetwork, accepts, linear, with_optional
@@ -31,6 +30,9 @@ from hmmdigits.search.path import Path
 from hmmdigits.search.results import Clock, Result, Word, read_words
 from hmmdigits.search.viterbi import Decoder, Search
 from hmmdigits.workers import open_workers
+
+if TYPE_CHECKING:
+    from hmmdigits.stream import Stream
 
 MAX_ALTERNATIVES, MAX_ALTERNATIVES_SECONDS = 100, 120
 _WIDENINGS = 4
@@ -111,6 +113,12 @@ class Recognizer:
         with open_workers(jobs) as workers:
             yield from (r for results in workers.map(self.decode_batch, rows) for r in results)
 
+    def stream(self, rate: int) -> "Stream":
+        """Start recognising live audio at `rate`; see docs/live.md."""
+        from hmmdigits.stream import Stream
+
+        return Stream(self, rate)
+
     def nbest(self, audio: Source | ArrayLike, n: int, rate: float | None = None) -> list[Result]:
         """Up to `n` distinct sentences, best first. None is rejected; see their confidences."""
         if not 1 <= n <= MAX_ALTERNATIVES:
@@ -127,11 +135,7 @@ class Recognizer:
     def align(self, audio: Source | ArrayLike, text: str, rate: float | None = None) -> Result:
         """Find the times of the words of `text`, and of their phones."""
         recording, pieces = self._hear_whole(as_source(audio, rate))
-        words = self.model.vocabulary.resolve(text.split())
-        known = self.model.vocabulary.lexicon
-        if unknown := [word for word in words if word not in known]:
-            remedy = suggest(unknown[0], known) or "Correct the text, or train with that word."
-            raise InputError(f"the model cannot say {unknown[0]!r}.", remedy, recording.name)
+        words = self.known_words(text.split(), recording.name)
         path, clock = self.force(words, pieces)
         if path is None:
             problem = "there is too little sound for its words."
@@ -156,19 +160,22 @@ class Recognizer:
         graph = self._compiler.compile(network, search.word_penalty, search.grammar_scale)
         return Decoder(graph, graph.log_weights(self.model.hmms))
 
+    def known_words(self, tokens: Iterable[str], name: str | None) -> tuple[str, ...]:
+        """The transcript of the recording `name` in the model's words, if it can say them all."""
+        words, known = self.model.vocabulary.resolve(tokens), self.model.vocabulary.lexicon
+        if unknown := [word for word in words if word not in known]:
+            remedy = suggest(unknown[0], known) or "Correct the text, or train with that word."
+            raise InputError(f"the model cannot say {unknown[0]!r}.", remedy, name)
+        return words
+
     def hear(self, sources: Sequence[Source]) -> list[tuple[Recording, Iterable[Piece]]]:
         """Read and score a batch. A long recording's pieces come lazily, and only once."""
         recordings = open_recordings(self.model.front_end, sources)
         self._check_rates(recordings)
-        scored: dict[Stretch, list[Piece]] = defaultdict(list)
-        short = (s for r in recordings if isinstance(r.stretches, list) for s in r.stretches)
-        for stretch, piece in self.model.score(short):
-            scored[stretch].append(piece)
+        short = [r.stretches if isinstance(r.stretches, list) else [] for r in recordings]
         return [
-            (r, [piece for stretch in r.stretches for piece in scored[stretch]])
-            if isinstance(r.stretches, list)
-            else (r, (piece for _, piece in self.model.score(r.stretches)))
-            for r in recordings
+            (r, pieces if own is r.stretches else (p for _, p in self.model.score(r.stretches)))
+            for r, own, pieces in zip(recordings, short, self.model.score_each(short), strict=True)
         ]
 
     def search(

@@ -110,6 +110,14 @@ class Model:
             for stretch, scores in zip(group, parts, strict=True):
                 yield stretch, Piece(stretch.first, scores)
 
+    def score_each(self, recordings: Sequence[Iterable[Stretch]]) -> list[list[Piece]]:
+        """The pieces of each recording's stretches, all scored together."""
+        owners = {stretch: n for n, stretches in enumerate(recordings) for stretch in stretches}
+        pieces: list[list[Piece]] = [[] for _ in recordings]
+        for stretch, piece in self.score(owners):
+            pieces[owners[stretch]].append(piece)
+        return pieces
+
 
 def _groups(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
     group: list[Stretch] = []

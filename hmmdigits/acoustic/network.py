@@ -15,6 +15,8 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.stretches import Stretch
 from hmmdigits.features.vectors import cosines, sturdy_log_bands
 
+_LEAST = -100
+_AGAINST_SILENCE = 0.3
 STRIDE = 2
 CONTEXT = 7  # Frames under each input.
 CEPSTRA, TRENDS = 10, 3  # Cosines kept across the bands, and across those frames.
@@ -70,6 +72,7 @@ class Network:
     biases: tuple[np.ndarray, ...]
     dilations: tuple[int, ...]
     log_priors: np.ndarray  # (states + 1,)
+    silence: int  # The one state that all of silence is tied to.
 
     @property
     def gap(self) -> int:
@@ -99,8 +102,10 @@ class Network:
         lengths = np.array([len(bands) for bands in stretches])
         layout = Layout.of(lengths, self.gap)
         features = inputs(front_end, np.concatenate(stretches), lengths, layout)
-        scores = self.forward(features, layout)[-1] - self.log_priors
+        scores = self.forward(features, layout)[-1]
         scores -= scores.max(axis=1, keepdims=True)
+        np.maximum(scores, _LEAST, out=scores)
+        scores -= self.log_priors + _AGAINST_SILENCE * np.maximum(scores[:, [self.silence]], -10)
         framed = np.repeat(scores[:, :-1], STRIDE, axis=0)
         firsts = STRIDE * np.searchsorted(layout.owners, np.arange(len(lengths)))
         return [framed[a : a + n] for a, n in zip(firsts.tolist(), lengths.tolist(), strict=True)]

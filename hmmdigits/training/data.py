@@ -37,7 +37,9 @@ class TrainingData:
         folder: Path | None,
     ) -> None:
         self.workers, self.folder = workers, folder
-        resolved = {words: vocabulary.resolve(words) for words in {u.words for u in utterances}}
+        self._resolved = resolved = {
+            words: vocabulary.resolve(words) for words in {u.words for u in utterances}
+        }
         plan = list(batches(sorted(utterances, key=lambda u: (resolved[u.words], u.speaker))))
         rows = [
             (batch, [resolved[u.words] for u in batch], folder if n >= _SHARDS_IN_MEMORY else None)
@@ -64,6 +66,17 @@ class TrainingData:
         self.seconds = sum(report.seconds for report in reports)
         self.speakers = sorted({utterance.speaker for utterance in self.utterances})
         self.words = Counter(word for u in self.utterances for word in resolved[u.words])
+
+    def spare_speakers(self) -> list[str]:
+        """A quarter of the speakers, to test on; none if the rest are too few or lack a word."""
+        spare = self.speakers[1::4] if len(self.speakers) >= 4 else []
+        rest = {
+            word
+            for u in self.utterances
+            if u.speaker not in spare
+            for word in self._resolved[u.words]
+        }
+        return spare if len(rest) >= 0.95 * len(self.words) else []
 
     def map(
         self, function: Callable[..., R], *common: Any, beside: Sequence[Any] | None = None

@@ -1,6 +1,6 @@
 """The work that a pass does on one shard. Threads and a cluster run these same functions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import groupby
 
 import numpy as np
@@ -10,6 +10,7 @@ from hmmdigits.features.spectrum import split_rows
 from hmmdigits.language.lexicon import Lexicon
 from hmmdigits.language.network import linear
 from hmmdigits.search.graph import Compiler, Graph
+from hmmdigits.search.path import Path
 from hmmdigits.search.viterbi import Decoder
 from hmmdigits.training.flat import moments
 from hmmdigits.training.shards import Shard, Transcript
@@ -38,19 +39,25 @@ def shard_graphs(shard: Shard, hmms: HmmSet, lexicon: Lexicon) -> Graphs:
     return {words: compiler.compile(linear(words)) for words in dict.fromkeys(shard.transcripts)}
 
 
-def shard_alignments(shard: Shard, graphs: Graphs, hmms: HmmSet) -> list[np.ndarray | None]:
-    """The state of each frame of each recording; None for one that is too short for its words."""
+def shard_paths(
+    shard: Shard, graphs: Graphs, hmms: HmmSet, every: int = 1
+) -> Iterator[tuple[int, Path]]:
+    """The number and forced alignment of `every` so many recordings, if their words fit."""
     decoders = {words: Decoder(graph, graph.log_weights(hmms)) for words, graph in graphs.items()}
-    alignments = []
-    for words, frames in zip(
-        shard.transcripts, split_rows(shard.vectors.read(), shard.lengths), strict=True
-    ):
-        decoder, used = decoders[words], graphs[words].used_states[0]
+    recordings = split_rows(shard.vectors.read(), shard.lengths)
+    for number in range(0, len(recordings), every):
+        decoder, frames = decoders[shard.transcripts[number]], recordings[number]
+        used = decoder.graph.used_states[0]
         scores = np.zeros((len(frames), len(hmms.mixtures)), np.float32)
         scores[:, used] = hmms.mixtures.scores(frames, used)
-        path = decoder.best_path(scores, decoder.alignment_beam)
-        alignments.append(path and path.states)
-    return alignments
+        if path := decoder.best_path(scores, decoder.alignment_beam):
+            yield number, path
+
+
+def shard_alignments(shard: Shard, graphs: Graphs, hmms: HmmSet) -> list[np.ndarray | None]:
+    """The state of each frame of each recording; None for one that is too short for its words."""
+    states = {number: path.states for number, path in shard_paths(shard, graphs, hmms)}
+    return [states.get(number) for number in range(len(shard.utterances))]
 
 
 def shard_statistics(

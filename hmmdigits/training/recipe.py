@@ -58,12 +58,18 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
 
 
+def _finite(text: str) -> float:
+    if not abs(value := float(text)) <= 1e12:
+        raise ValueError(f"{text} is not a number that a recipe can use")
+    return value
+
+
 def _table(path: Path, text: str) -> dict[str, Any]:
     """A recipe's TOML, laid over the shipped recipe that it says it is `based_on`."""
     try:
-        table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"this is not TOML: {error}.", "See docs/recipes.md.", path) from error
+        table = tomllib.loads(text, parse_float=_finite)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"bad TOML: {error}.", "See docs/recipes.md.", path) from error
     if (name := table.pop("based_on", None)) is None:
         return table
     if name not in recipe_names():

@@ -41,7 +41,11 @@ def flat_hmms(data: TrainingData, vocabulary: Vocabulary, step: FlatStart) -> Hm
 
 
 class Trainer:
-    """A model in training. `tick` is called with a caption after each unit of work."""
+    """A model in training.
+
+    `tick` is called with a caption after each unit of work. `assess` tests a model on some of the
+    speakers, and says how it did.
+    """
 
     def __init__(
         self,
@@ -49,9 +53,10 @@ class Trainer:
         model: Model,
         questions: Sequence[Question] | None,
         tick: Callable[[str], None],
+        assess: Callable[[Model, Sequence[str]], str],
     ) -> None:
         self.data, self.model, self.tick = data, model, tick
-        self._questions = questions
+        self._questions, self._assess = questions, assess
         self._stage = "words" if model.vocabulary.whole_word else "monophones"
         self._graphs: list[Any] | None = None
         self._occupancy: np.ndarray | None = None
@@ -72,6 +77,10 @@ class Trainer:
         self.model = replace(
             self.model, provenance=replace(provenance, notes=(*provenance.notes, text))
         )
+
+    def estimate(self, trial: Model, strangers: Sequence[str]) -> None:
+        """Note how a `trial` model does on speakers whom its scorer was not trained on."""
+        self.note(self._assess(trial, strangers))
 
     def gather(self, hmms: HmmSet, without: Collection[str] = ()) -> Statistics:
         """One pass over the data, `without` some speakers."""

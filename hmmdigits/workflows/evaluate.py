@@ -2,9 +2,11 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from hmmdigits import jit
@@ -23,7 +25,7 @@ from hmmdigits.scoring.intervals import error_interval
 from hmmdigits.search.phone_loop import PhoneLoop
 from hmmdigits.search.results import Result
 from hmmdigits.training.trainer import Progress
-from hmmdigits.workers import open_workers
+from hmmdigits.workers import Workers, open_workers
 
 _log = logging.getLogger(__name__)
 
@@ -165,6 +167,37 @@ def _try_batch(
     return trials
 
 
+def _try_adapted(
+    utterances: Sequence[Utterance],
+    recognizer: Recognizer,
+    loop: PhoneLoop | None,
+    noisy: Noisy | None,
+) -> list[Trial]:
+    """One speaker's trials, after adapting to their audio alone."""
+    from hmmdigits.workflows.adapt import adapt_unsupervised
+
+    fitted = adapt_unsupervised(recognizer, map(noisy.source, utterances) if noisy else utterances)
+    return [t for batch in batches(utterances) for t in _try_batch(batch, fitted, loop, noisy)]
+
+
+def try_all(
+    workers: Workers,
+    recognizer: Recognizer,
+    utterances: Sequence[Utterance],
+    loop: PhoneLoop | None = None,
+    noisy: Noisy | None = None,
+    adapt: bool = False,
+) -> Iterator[Trial]:
+    """Decode and score each utterance: in order, or speaker by speaker if adapting."""
+    speaker = attrgetter("speaker")
+    people = (list(own) for _, own in groupby(sorted(utterances, key=speaker), speaker))
+    rows = [(group,) for group in (people if adapt else batches(utterances))]
+    if len(rows) > 1:
+        jit.prefer_compiled()
+    for done in workers.map(_try_adapted if adapt else _try_batch, rows, recognizer, loop, noisy):
+        yield from done
+
+
 def _check_words(recognizer: Recognizer, corpus: Corpus) -> None:
     vocabulary = recognizer.model.vocabulary
     said = set(vocabulary.resolve({token for utterance in corpus for token in utterance.words}))
@@ -200,12 +233,9 @@ def evaluate(
     noisy = Noisy(Noise.load(noise), snr) if noise else None
     trials: list[Trial] = []
     with open_workers(jobs, scheduler) as workers:
-        rows = [(batch,) for batch in batches(corpus)]
-        if len(rows) > 1:
-            jit.prefer_compiled()
-        for done in workers.map(_try_batch, rows, recognizer, loop, noisy):
-            trials += done
-            if progress:
+        for trial in try_all(workers, recognizer, corpus, loop, noisy, adapt):
+            trials.append(trial)
+            if progress and len(trials) % 16 == 0:
                 progress(len(trials) / len(corpus), "decoding")
     for error in (trial.error for trial in trials if trial.error):
         _log.warning("Counted as deletions: %s", error)

@@ -3,6 +3,8 @@
 import logging
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from hmmdigits import jit
@@ -20,8 +22,10 @@ from hmmdigits.training.recipe import Recipe, load_recipe
 from hmmdigits.training.steps import Encode, FlatStart, Learn
 from hmmdigits.training.trainer import Progress, Trainer, flat_hmms
 from hmmdigits.workers import open_workers
+from hmmdigits.workflows.evaluate import Scores, try_all
 
 _ENOUGH_SPEAKERS, _ENOUGH_TAKES = 20, 30
+_ASSESSED = 600  # Recordings, at most.
 
 _log = logging.getLogger(__name__)
 
@@ -83,7 +87,7 @@ def train(
         )
         hmms, name = flat_hmms(data, vocabulary, first), Path(grammar).name
         model = Model(data.front_end, hmms, vocabulary, bound, name, recipe.search, provenance)
-        trainer = Trainer(data, model, tree_questions, tick)
+        trainer = Trainer(data, model, tree_questions, tick, partial(_assess, data))
         for step in steps:
             if isinstance(step, Learn):
                 from hmmdigits.training.network.stage import add_network
@@ -105,6 +109,22 @@ def _check_heard(vocabulary: Vocabulary, counts: Counter[str]) -> None:
     if unheard := [word for word in vocabulary.words if not counts[word]]:
         problem = f"no usable recording is left for {', '.join(map(repr, unheard))}."
         raise InputError(problem, "Record those words again, or take their rows out.")
+
+
+def _assess(data: TrainingData, model: Model, speakers: Sequence[str]) -> str:
+    own = [utterance for utterance in data.utterances if utterance.speaker in speakers]
+    trials = try_all(data.workers, Recognizer(model), own[:: 1 + (len(own) - 1) // _ASSESSED])
+    scores = Scores.of(list(trials))
+    spread = "one voice, so a rough guide"
+    if scores.interval and len(speakers) > 2:
+        spread = "95% interval {:.1f} to {:.1f}".format(*scores.interval)
+    elif scores.interval:
+        spread = "two voices, so a rough guide"
+    return (
+        f"Estimate for new speakers: {scores.word.error_rate:.1f}% word error ({spread}), from a "
+        f"shorter training without {len(speakers)} of the {len(data.speakers)} speakers. The full "
+        "model usually does better; `hmmdigits crossval` measures it."
+    )
 
 
 def _advice(vocabulary: Vocabulary, data: TrainingData) -> str:

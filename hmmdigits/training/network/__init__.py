@@ -1,0 +1,1 @@
+"""Training the small network: its clips, the material made from them, and the descent."""

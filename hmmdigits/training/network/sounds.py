@@ -1,0 +1,129 @@
+"""Generated sounds that are not speech: steady backgrounds, and events that come and go."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.spectrum import measure
+from hmmdigits.training.network.clips import to_peak
+
+Rng = np.random.Generator
+_Maker = Callable[
+    [Rng, np.ndarray, int], np.ndarray
+]  # From the times of its samples, and the rate.
+
+
+def _between(rng: Rng, low: float, high: float) -> float:
+    """Evenly on a log scale."""
+    return low * (high / low) ** rng.random()
+
+
+def _wander(rng: Rng, times: np.ndarray, hertz: float) -> np.ndarray:
+    """A random line of about unit size that turns so many times a second."""
+    knots = rng.standard_normal(int(times[-1] * hertz) + 2)
+    return np.interp(times * hertz, np.arange(len(knots)), knots)
+
+
+def _coloured(rng: Rng, signal: np.ndarray, rate: int) -> np.ndarray:
+    """Filter by a random slope and up to three resonances."""
+    hertz = np.fft.rfftfreq(len(signal), 1 / rate) + 50
+    gain = (hertz / 1000) ** rng.uniform(-1.3, 0.2)
+    for _ in range(rng.integers(4)):
+        centre = _between(rng, 150, rate / 2)
+        detuning = (hertz - centre) / (centre * _between(rng, 0.02, 0.4))
+        gain *= 1 + _between(rng, 1, 12) / (1 + detuning**2)
+    return np.fft.irfft(np.fft.rfft(signal) * gain, len(signal))
+
+
+def _harmonics(pitch: np.ndarray, rate: int, most: int) -> np.ndarray:
+    phase = (2 * np.pi / rate * np.cumsum(pitch)).astype(np.float32)
+    count = max(1, min(most, int(rate / 2 / pitch.max())))
+    return sum((np.sin(k * phase) for k in range(2, count + 1)), np.sin(phase))
+
+
+def _swell(rng: Rng, times: np.ndarray) -> np.ndarray:
+    """An envelope that starts and ends at nothing."""
+    share = (times / times[-1]) ** _between(rng, 0.3, 1.2)
+    return np.abs(np.sin(np.pi * share)) ** _between(rng, 0.2, 2)
+
+
+def _rush(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Fans, rain, wind, traffic."""
+    gusts = np.exp(rng.choice([0, 0, 0.2, 0.5]) * _wander(rng, times, _between(rng, 1, 20)))
+    return _coloured(rng, rng.standard_normal(len(times)) * gusts, rate)
+
+
+def _crackle(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Fire, drops, rustling."""
+    sparks = rng.random(len(times)) < _between(rng, 3, 100) / rate
+    return _coloured(
+        rng, rng.standard_normal(len(times)) * (sparks + _between(rng, 3e-3, 0.1)), rate
+    )
+
+
+def _hum(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Mains, motors."""
+    buzz = _harmonics(np.full(len(times), _between(rng, 50, 400)), rate, 8)
+    return _coloured(rng, buzz + rng.standard_normal(len(times)) * _between(rng, 0.05, 3), rate)
+
+
+def _knock(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Doors, clicks, ticks."""
+    ring = np.sin(2 * np.pi * _between(rng, 70, 3000) * times)
+    body = _coloured(rng, rng.standard_normal(len(times)), rate)
+    body = body / body.std() * _between(rng, 0.03, 3) + ring * (rng.random() < 0.6)
+    return body * np.exp(-times / (times[-1] * _between(rng, 0.01, 0.25)))
+
+
+def _beep(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Keypads, alarms, horns."""
+    pitches = [
+        np.full(len(times), _between(rng, 100, rate / 2.2)) for _ in range(rng.integers(1, 3))
+    ]
+    return np.sum([_harmonics(pitch, rate, rng.choice([1, 1, 10])) for pitch in pitches], axis=0)
+
+
+def _call(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Barks, cries and squeaks: pitched above a speaking voice."""
+    glide = np.exp(_between(rng, 0.03, 0.3) * _wander(rng, times, _between(rng, 2, 12)))
+    voice = _harmonics(_between(rng, 360, 1000) * glide, rate, 16)
+    rough = voice + rng.standard_normal(len(times)) * _between(rng, 0.05, 3)
+    return _coloured(rng, rough, rate) * _swell(rng, times)
+
+
+def _chirp(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Birds, insects, whistles."""
+    glide = np.exp(_between(rng, 0.01, 0.3) * _wander(rng, times, _between(rng, 5, 40)))
+    trill = np.exp(rng.random() * 2 * _wander(rng, times, _between(rng, 8, 50)))
+    return _harmonics(_between(rng, 1200, rate / 2.5) * glide, rate, 1) * trill * _swell(rng, times)
+
+
+def _puff(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Breaths, coughs, scrapes."""
+    return _coloured(rng, rng.standard_normal(len(times)), rate) * _swell(rng, times)
+
+
+def _bands(front_end: FrontEnd, signals: list[np.ndarray]) -> list[np.ndarray]:
+    scaled = [(signal / np.abs(signal).max()).astype(np.float32) for signal in signals]
+    return [to_peak(own[:, : front_end.filters]) for own in measure(front_end, scaled)]
+
+
+def backgrounds(front_end: FrontEnd, rng: Rng, count: int) -> list[np.ndarray]:
+    """The band powers of `count` steady sounds, each about two seconds long."""
+    makers: list[_Maker] = [_rush, _rush, _rush, _crackle, _hum]
+    times = np.arange(2 * front_end.rate + front_end.window) / front_end.rate
+    times = times[: len(times) // 256 * 256]  # A length that transforms quickly.
+    signals = [makers[n % len(makers)](rng, times, front_end.rate) for n in range(count)]
+    return _bands(front_end, signals)
+
+
+def events(front_end: FrontEnd, rng: Rng, count: int) -> list[np.ndarray]:
+    """The band powers of `count` short sounds."""
+    makers: list[_Maker] = [_knock, _knock, _beep, _call, _call, _chirp, _puff]
+    signals = []
+    for n in range(count):
+        times = np.arange(256 * int(_between(rng, 0.1, 0.9) * front_end.rate / 256 + 1))
+        sound = makers[n % len(makers)](rng, times / front_end.rate, front_end.rate)
+        signals.append(np.pad(sound, front_end.window))
+    return _bands(front_end, signals)

@@ -1,0 +1,121 @@
+"""The `network` step of a recipe, and fitting a trained network to one person."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+import msgspec
+import numpy as np
+
+from hmmdigits.acoustic.hmms import SILENCE, HmmSet
+from hmmdigits.acoustic.model import Model
+from hmmdigits.acoustic.network import Network
+from hmmdigits.errors import InputError
+from hmmdigits.features.spectrum import split_rows
+from hmmdigits.language.network import loop
+from hmmdigits.scoring.alignment import align
+from hmmdigits.scoring.counts import Counts
+from hmmdigits.search.graph import Compiler
+from hmmdigits.search.viterbi import Decoder
+from hmmdigits.training.network.clips import Clip, clips_of, silence_label
+from hmmdigits.training.network.descent import descend, untrained
+from hmmdigits.training.network.material import Material
+from hmmdigits.training.passes import Graphs, shard_paths
+from hmmdigits.training.shards import Shard
+from hmmdigits.training.steps import Learn
+from hmmdigits.training.trainer import Trainer
+
+MOST_SECONDS = 4 * 3600  # A larger corpus is sampled; descent would not get through more.
+_USUAL_SECONDS = 1200  # `updates` is for this much audio, and grows as the root of more.
+_REHEARSAL = 0.2  # The share of the updates that come before the estimate, without its speakers.
+_PENALTIES = (-4, -8, -14, -22, -32, -45, -60, -80)
+_PENALTY_FRAMES = 30_000
+
+
+def _shard_clips(shard: Shard, graphs: Graphs, model: Model, every: int) -> list[Clip]:
+    if shard.measures is None:
+        return []
+    recordings = split_rows(shard.measures.read()[:, : model.front_end.filters], shard.lengths)
+    clips = []
+    for n, path in shard_paths(shard, graphs, model.hmms, every):
+        stretches = split_rows(recordings[n], shard.stretches[n])
+        clips += clips_of(model.hmms, path, stretches, shard.utterances[n].speaker)
+    return clips
+
+
+def _with_one_silence(hmms: HmmSet) -> HmmSet:
+    unit = hmms.units[SILENCE]
+    tied = replace(unit, states=(silence_label(hmms),) * len(unit.states))
+    return replace(hmms, units=hmms.units | {SILENCE: tied})
+
+
+def _with_best_penalty(model: Model, network: Network, material: Material) -> Model:
+    """Choose the word penalty that makes the fewest errors on generated strings."""
+    examples, frames = [], 0
+    while frames < _PENALTY_FRAMES:
+        example = material.draw()
+        frames += len(example.labels)
+        if example.words and example.labels.max() < len(model.hmms.mixtures):
+            examples.append(example)
+    if not examples:
+        return replace(model, network=network)
+    scores = network.band_scores(model.front_end, [example.bands for example in examples])
+    compiler, errors = Compiler(model.hmms, model.vocabulary.lexicon), []
+    for penalty in _PENALTIES:
+        graph = compiler.compile(loop(model.vocabulary.words), penalty)
+        decoder, total = Decoder(graph, graph.log_weights(model.hmms)), Counts()
+        for example, own in zip(examples, scores, strict=True):
+            path = decoder.best_path(own)
+            heard = [w.entry.word for w in path.words if w.entry.word] if path else []
+            total += Counts.of(align(example.words, heard))
+        errors.append(total.errors)
+    # Neighbours count too, so that the middle of a flat stretch wins.
+    smooth = np.convolve(np.pad(errors, 1, "edge"), [1, 2, 1], "valid")
+    search = msgspec.structs.replace(model.search, word_penalty=float(_PENALTIES[smooth.argmin()]))
+    return replace(model, network=network, search=search)
+
+
+def add_network(trainer: Trainer, step: Learn) -> None:
+    """Label the frames with the Gaussians, and train the network that takes their place."""
+    data, model = trainer.data, trainer.model
+    every = 1 + int(data.seconds // MOST_SECONDS)
+    clips = [c for own in data.map(_shard_clips, model, every, beside=trainer.graphs) for c in own]
+    if not any(clip.words for clip in clips):
+        raise InputError("no recording fits its words.", "Check the transcripts and the audio.")
+    model = replace(model, hmms=_with_one_silence(model.hmms))
+    front_end, other, silence = model.front_end, len(model.hmms.mixtures), silence_label(model.hmms)
+    material = Material(front_end, silence, other, step.seed)
+    updates = round(step.updates * np.clip((data.seconds / _USUAL_SECONDS) ** 0.5, 0.6, 4))
+    done = count(1)
+
+    def report(loss: float) -> None:
+        number = next(done)
+        if number * step.work // updates > (number - 1) * step.work // updates:
+            trainer.tick(f"network: cross-entropy {loss:.2f}")
+
+    strangers = data.spare_speakers()
+    others = [clip for clip in clips if clip.speaker not in strangers]
+    first = round(_REHEARSAL * updates) if strangers and any(c.words for c in others) else 0
+    material.use(others if first else clips)
+    network = untrained(front_end, material.draw, other + 1, silence, step.width, step.seed)
+    if first:
+        network = descend(network, front_end, material.draw, first, report)
+        trainer.estimate(_with_best_penalty(model, network, material), strangers)
+        material.use(clips)
+    network = descend(network, front_end, material.draw, updates - first, report)
+    trainer.model = replace(
+        _with_best_penalty(model, network, material), provenance=trainer.model.provenance
+    )
+
+
+def adapt_network(model: Model, network: Network, clips: Sequence[Clip]) -> Network:
+    """Go on training on one person's clips, gently."""
+    material = Material(model.front_end, network.silence, len(model.hmms.mixtures), 0)
+    material.use(clips)
+    heard = np.zeros(len(network.log_priors), bool)
+    heard[np.concatenate([clip.labels for clip in clips])] = heard[[network.silence, -1]] = True
+    updates = min(ADAPT_UPDATES, 20 + 5 * len(clips))
+    return descend(network, model.front_end, material.draw, updates, None, ADAPT_SPEED, heard)
+
+
+ADAPT_UPDATES, ADAPT_SPEED = 120, 0.3

@@ -1,0 +1,103 @@
+"""Adapting to one person: from transcribed takes, or from recordings alone."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from hmmdigits import jit
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.recordings import Recording, Source, batches, open_recordings
+from hmmdigits.errors import InputError
+from hmmdigits.features.stretches import Stretch
+from hmmdigits.files import StrPath
+from hmmdigits.recognizer import Recognizer
+from hmmdigits.training.adaptation import Take, adapted
+
+MOST_SECONDS = 1200  # Of one person's audio; more would add time and little else.
+SHARES = (0.4, 0.6, 0.8, 0.9)  # Of each word's recordings, the surest, in each round.
+
+_log = logging.getLogger(__name__)
+
+
+def _read(
+    recognizer: Recognizer, sources: Iterable[Source]
+) -> Iterator[tuple[Recording, list[Stretch]]]:
+    """Each source's stretches, until there are enough."""
+    left = MOST_SECONDS / recognizer.model.front_end.frame_seconds
+    for batch in batches(sources):
+        for recording in open_recordings(recognizer.model.front_end, batch):
+            stretches = list(recording.stretches)
+            yield recording, stretches
+            if (left := left - sum(map(len, stretches))) <= 0:
+                return
+
+
+def adapt(recognizer: Recognizer, corpus: Corpus | StrPath) -> Recognizer:
+    """A recogniser fitted to the person who speaks in `corpus`."""
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+    if len(corpus.speakers) > 1:
+        problem = f"the corpus has {len(corpus.speakers)} speakers, and adapting is to one person."
+        raise InputError(problem, f"Name one, as in --speaker {corpus.speakers[0]}.")
+    # A large corpus is cut short, so every word must come early.
+    turns: dict[tuple[str, ...], int] = defaultdict(int)
+    ranks = []
+    for utterance in corpus:
+        turns[utterance.words] += 1
+        ranks.append(turns[utterance.words])
+    utterances = [corpus[n] for n in sorted(range(len(corpus)), key=ranks.__getitem__)]
+    transcripts = [recognizer.known_words(u.words, u.name) for u in utterances]
+    jit.prefer_compiled()
+    with threadpool_limits(1, "blas"):
+        takes = []
+        for (recording, stretches), words in zip(
+            _read(recognizer, utterances), transcripts, strict=False
+        ):
+            path = recognizer.force(words, recognizer.model.score_each([stretches])[0])[0]
+            if path and not recording.error:
+                takes.append(Take(stretches, path))
+            else:
+                _log.warning(
+                    "Left out %s", recording.error or f"{recording.name}: too little sound."
+                )
+        if not any(take.path.outputs for take in takes):
+            raise InputError("no recording with words can be used.", "Check the corpus.")
+        model = adapted(recognizer.model, takes)
+    past, (person,) = model.provenance, corpus.speakers
+    notes = (*past.notes, f"Adapted to {person} on {len(takes)} recordings.")
+    past = replace(past, speakers=tuple(sorted({*past.speakers, person})), notes=notes)
+    return Recognizer(replace(model, provenance=past), recognizer.beam)
+
+
+def _surest(
+    recognizer: Recognizer, recordings: Sequence[list[Stretch]], share: float
+) -> list[Take]:
+    """The most confident recordings, taken word by word so that no word crowds out another."""
+    by_word: dict[str, list[tuple[float, Take]]] = defaultdict(list)
+    for stretches, pieces in zip(recordings, recognizer.model.score_each(recordings), strict=True):
+        path, clock = recognizer.search(recognizer.decoder, pieces)
+        if (
+            path
+            and (words := recognizer.confident(path, clock))
+            and len(words) == len(path.outputs)
+        ):
+            weakest = min(words, key=lambda word: word.confidence)
+            by_word[weakest.word].append((weakest.confidence, Take(stretches, path)))
+    if not by_word:
+        return []
+    quota = max(1, round(share * sum(map(len, by_word.values())) / len(by_word)))
+    ranked = (sorted(own, key=lambda pair: -pair[0]) for own in by_word.values())
+    return [take for own in ranked for _, take in own[:quota]]
+
+
+def adapt_unsupervised(recognizer: Recognizer, sources: Iterable[Source]) -> Recognizer:
+    """A recogniser fitted to one person's recordings, by learning from its own surest readings."""
+    jit.prefer_compiled()
+    recordings = [own for recording, own in _read(recognizer, sources) if not recording.error]
+    with threadpool_limits(1, "blas"):
+        for share in SHARES:
+            if takes := _surest(recognizer, recordings, share):
+                recognizer = Recognizer(adapted(recognizer.model, takes), recognizer.beam)
+    return recognizer
