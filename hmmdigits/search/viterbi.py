@@ -101,7 +101,7 @@ def _best_arc(
     row: int,
     node: int,
 ) -> int:
-    best, chosen = -np.inf, 0
+    best, chosen = -np.inf, first_arcs[node]  # Unsigned: numba makes a float of mixed kinds.
     for arc in range(first_arcs[node], first_arcs[node + 1]):
         score = stored(values, spans, row, sources[arc], -np.inf) + weights[arc]
         if score > best:
