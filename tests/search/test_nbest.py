@@ -1,0 +1,21 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from hmmdigits.search.nbest import alternatives
+from tests.search.tasks import random_task
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_equals_the_best_sentences_of_every_path(seed):
+    rng = np.random.default_rng(seed)
+    task = random_task(rng)
+    scores, best = task.scores(rng, 4), {}
+    for walk in task.walks(4):
+        sentence = tuple(word for word, _ in walk.words if word)
+        best[sentence] = max(walk.score(scores), best.get(sentence, -np.inf))
+    paths = alternatives(task.network, lambda net: task.decoder(net).best_path(scores), str)
+    found = {path.outputs: path.score for path in islice(paths, 6)}
+    assert list(found.values()) == pytest.approx(sorted(best.values(), reverse=True)[:6], abs=1e-5)
+    assert found == pytest.approx({sentence: best[sentence] for sentence in found}, abs=1e-5)

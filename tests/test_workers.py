@@ -1,0 +1,29 @@
+import threading
+from itertools import count, islice
+
+import pytest
+
+from hmmdigits.workers import Threads
+
+
+def test_results_come_in_order_when_the_first_ends_last():
+    second_ended = threading.Event()
+
+    def work(number, scale):
+        assert number or second_ended.wait(10)
+        second_ended.set()
+        return number * scale
+
+    assert Threads(2).keep(work, [(n,) for n in range(9)], 10) == list(range(0, 90, 10))
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_few_rows_are_taken_ahead_of_the_reader(jobs):
+    numbers = count()
+    assert list(islice(Threads(jobs).map(abs, zip(numbers)), 5)) == [0, 1, 2, 3, 4]
+    assert next(numbers) <= 5 + 2 * jobs
+
+
+def test_an_error_reaches_the_caller():
+    with pytest.raises(ValueError, match="'x'"):
+        Threads(2).keep(int, [("1",), ("x",), ("3",)])
