@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
 from hmmdigits.errors import InputError
+from hmmdigits.htk.feature_file import FeatureFile, write_features
+from hmmdigits.htk.kinds import Kind
 from hmmdigits.htk.labels import names, read_labels
 from hmmdigits.htk.mlf import read_mlf
 from hmmdigits.htk.slf import read_slf
@@ -108,3 +111,21 @@ def test_a_config_that_would_be_misread_is_refused(vite, tmp_path, settings, mes
     (tmp_path / "c").write_text(settings)
     with pytest.raises(InputError, match=message):
         vite(f"-C '{tmp_path}/c' -w loop.slf dict")
+
+
+def test_models_one_a_file_and_labels_beside_the_features(htk, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "hmm").mkdir()
+    for name, mean in (("lo", 0), ("hi", 9)):
+        (tmp_path / f"hmm/{name}.def").write_text(
+            f"<BeginHMM><VecSize> 1<USER><NumStates> 3<State> 2<Mean> 1 {mean}<Variance> 1 1"
+            "<TransP> 3 0 1 0 0 0.9 0.1 0 0 0<EndHMM>"
+        )
+    texts = {"list": "lo\nhi", "dict": "!ENTER\nएक lo\nB [b] hi", "g": "(!ENTER <एक|B>)"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    write_features("u.fea", FeatureFile(np.array([[0.0], [0], [9]]), 50_000, Kind("USER")))
+    htk("HParse g net")
+    trace = htk("HVite -T 1 -d hmm -x def -w net -o S dict list u.fea")
+    assert "एक B  ==  [3 frames]" in trace
+    assert (tmp_path / "u.rec").read_text() == "0 100000 एक\n100000 150000 b\n"
