@@ -1,5 +1,7 @@
 """The `hmmdigits` command. A subcommand's module is imported only when it is run."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -74,6 +76,9 @@ def run(command: click.Command) -> None:
     """Run a command as a program: messages to standard error, and no traceback for bad input."""
     # Work is spread over our own threads; BLAS's would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and corpora make many objects and few cycles; seeking those took a fifth of start-up.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
