@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,16 @@ class Statistics:
         self.log_likelihood += other.log_likelihood
         self.frames += other.frames
         return self
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A shard meets few of the states, and only their sums need to cross a network."""
+        met = self.sums.any(axis=(1, 2))
+        return met, self.sums[met], self.transitions, self.log_likelihood, self.frames
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        met, sums, self.transitions, self.log_likelihood, self.frames = state
+        self.sums = np.zeros((len(met), *sums.shape[1:]))
+        self.sums[met] = sums
 
     def moments(self, dimension: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each component's occupancy, sum of frames and sum of their squares."""

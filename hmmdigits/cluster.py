@@ -1,0 +1,168 @@
+"""`Workers` on a Dask cluster.
+
+Nothing is scattered: every value on a worker comes from a task, so the scheduler can make it again
+if that worker dies. A task goes to the worker that holds its row's first kept value.
+"""
+
+import io
+import pickle
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from itertools import cycle
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from hmmdigits import jit
+from hmmdigits.errors import InputError, require
+
+R = TypeVar("R")
+
+ANSWER_SECONDS = 3.0  # For the scheduler.
+PATIENCE_SECONDS = 30.0  # For a first worker, or for a new one when the last has gone.
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        """A worker has another working folder, so paths travel whole."""
+        return (Path, (str(value.absolute()),)) if isinstance(value, Path) else NotImplemented
+
+
+def _pack(value: object) -> bytes:
+    """As bytes, which Dask neither searches for tasks nor opens on the scheduler."""
+    file = io.BytesIO()
+    _Pickler(file).dump(value)
+    return file.getvalue()
+
+
+@cache
+def _prepare_worker() -> None:
+    jit.prefer_compiled()
+    threadpool_limits(1, "blas")
+
+
+def _call(shared: tuple[Callable[..., R], Sequence[Any]], row: bytes, *kept: Any) -> R:
+    """On a worker: put the kept values back in their places in the row, and call the function."""
+    _prepare_worker()
+    (function, common), (values, places) = shared, pickle.loads(row)
+    for place, value in zip(places, kept, strict=True):
+        values[place] = value
+    return function(*values, *common)
+
+
+class Cluster:
+    """The workers of the scheduler at `address`, while a `with` block lasts."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._dask = require("distributed", "dask")
+
+    def __enter__(self) -> Self:
+        try:
+            if not self._address:
+                raise ValueError("Dask would start a cluster of its own")
+            self._client = self._dask.Client(
+                self._address, timeout=ANSWER_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            problem = f"no Dask scheduler answers at {self._address!r}."
+            remedy = "Give the address that `dask scheduler` printed, such as tcp://127.0.0.1:8786."
+            raise InputError(problem, remedy) from error
+        try:
+            with self._explained():
+                self._check_versions()
+        except BaseException:
+            self._client.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def map(
+        self, function: Callable[..., R], rows: Iterable[Sequence[Any]], *common: Any
+    ) -> Iterator[R]:
+        with self._explained():
+            threads = self._threads()
+            waiting: deque[Any] = deque()
+            for future in self._submit(function, list(rows), common, threads):
+                waiting.append(future)
+                if len(waiting) > 4 * len(threads):  # Unread results must not pile up.
+                    yield self._finished(waiting.popleft()).result()
+            while waiting:
+                yield self._finished(waiting.popleft()).result()
+
+    def keep(
+        self, function: Callable[..., Any], rows: Iterable[Sequence[Any]], *common: Any
+    ) -> list[Any]:
+        with self._explained():
+            futures = list(self._submit(function, list(rows), common, self._threads()))
+            return [self._finished(future) for future in futures]
+
+    def _submit(
+        self,
+        function: Callable[..., Any],
+        rows: list[Sequence[Any]],
+        common: Sequence[Any],
+        threads: list[str],
+    ) -> Iterator[Any]:
+        shared = self._client.submit(pickle.loads, _pack((function, common)), pure=False)
+        kept = [{n: v for n, v in enumerate(r) if isinstance(v, self._dask.Future)} for r in rows]
+        firsts = [next(iter(own.values()), None) for own in kept]
+        holders = self._client.who_has([first for first in firsts if first is not None])
+        for row, own, first, turn in zip(rows, kept, firsts, cycle(threads)):
+            values = [None if n in own else value for n, value in enumerate(row)]
+            home = [turn] if first is None else holders.get(first.key) or None
+            yield self._client.submit(
+                _call, shared, _pack((values, list(own))), *own.values(),
+                workers=home, allow_other_workers=bool(home), pure=False,
+            )  # fmt: skip
+
+    def _finished(self, future: Any) -> Any:
+        """Wait for a task without fetching its result; raise what it raised."""
+        while not future.done():
+            try:
+                future.exception(timeout=1)
+            except TimeoutError:
+                self._threads()
+        if future.status in ("error", "cancelled"):
+            future.result()
+        return future
+
+    def _threads(self) -> list[str]:
+        """Each worker's address, once for each of its threads, with the workers in turn."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (counts := self._client.nthreads()):
+            if time.monotonic() > deadline:
+                problem = f"the scheduler at {self._address} has no workers."
+                raise InputError(problem, f"Start some: dask worker {self._address}")
+            time.sleep(0.1)
+        return [name for n in range(max(counts.values())) for name in counts if n < counts[name]]
+
+    def _check_versions(self) -> None:
+        self._threads()
+        ours = version("hmmdigits")
+        for worker, found in self._client.run(version, "hmmdigits", on_error="return").items():
+            if found != ours and not isinstance(found, OSError):  # Lost workers do no harm.
+                problem = f"the worker at {worker} lacks hmmdigits {ours} ({found})."
+                raise InputError(problem, "Install the same version on every machine.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        lost = (CancelledError, self._dask.comm.CommClosedError)
+        try:
+            yield
+        except self._dask.KilledWorker as error:
+            problem = "one task killed every worker that tried it."
+            raise InputError(problem, "Give the workers more memory; see their logs.") from error
+        except Exception as error:
+            if isinstance(error, lost) or self._client.status != "running":
+                problem = f"the scheduler at {self._address} stopped answering."
+                raise InputError(problem, "Start it, and run this again.") from error
+            raise
