@@ -1,0 +1,1 @@
+"""HTTP and WebSocket: recognition as a service, and the pages that record."""

@@ -1,0 +1,70 @@
+"""Every failure as a status and a JSON object that gives the cause."""
+
+import json
+from functools import partial
+from typing import Any
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from hmmdigits.errors import InputError, LimitError, suggest
+
+dumps = partial(json.dumps, ensure_ascii=False)
+
+
+class Refusal(InputError):
+    """A request that is not served, and the HTTP status that says why."""
+
+    def __init__(self, status: int, problem: str, remedy: str = "") -> None:
+        super().__init__(problem, remedy)
+        self.status = status
+
+
+def busy(what: str) -> Refusal:
+    """The answer to overload."""
+    return Refusal(503, f"the server has too many {what}.", "Try again shortly.")
+
+
+def answer(body: dict[str, Any], status: int = 200) -> web.Response:
+    """A JSON response."""
+    return web.Response(
+        body=dumps(body).encode(errors="replace"), status=status, content_type="application/json"
+    )
+
+
+def check_query(request: web.Request, *known: str) -> None:
+    """Refuse a parameter that would otherwise be ignored."""
+    if unknown := [name for name in request.query if name not in known]:
+        remedy = suggest(unknown[0], known) or f"There are: {', '.join(known)}."
+        raise Refusal(400, f"there is no parameter {unknown[0][:40]!r}.", remedy)
+
+
+def flag(request: web.Request, name: str) -> bool:
+    """A yes-or-no parameter."""
+    value = request.query.get(name, "0").lower()
+    if value not in ("", "1", "true", "0", "false"):
+        raise Refusal(400, f"{name} must be 1 or 0.")
+    return value in ("", "1", "true")
+
+
+@web.middleware
+async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Turn errors into answers."""
+    try:
+        return await handler(request)
+    except InputError as error:
+        fallback = 413 if isinstance(error, LimitError) else 400
+        status = error.status if isinstance(error, Refusal) else fallback
+        # Not `str(error)`, which may name a file of the server's.
+        response = answer({"error": f"{error.problem} {error.remedy}".strip()}, status)
+    except web.HTTPClientError as error:
+        response = answer({"error": f"{error.reason.lower()}."}, error.status)
+        if "Allow" in error.headers:
+            response.headers["Allow"] = error.headers["Allow"]
+    if response.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if response.status == 503:
+        response.headers["Retry-After"] = "1"
+    if response.status in (408, 413, 503):
+        response.force_close()
+    return response
