@@ -1,0 +1,1 @@
+"""What `scripts/bench` measures. docs/performance.md has the method and the results."""

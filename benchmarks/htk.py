@@ -1,0 +1,201 @@
+"""HTK and hmmdigits in turn, on the same WAV files, with the paper's recipe on one core."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.material import Material
+from benchmarks.meter import HMMDIGITS, cpu_seconds, in_turn, process, table
+from hmmdigits import Corpus, Recognizer
+from hmmdigits.corpus.recordings import Source, batches, open_recordings
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.vectors import vectors
+from hmmdigits.training.data import TrainingData
+from hmmdigits.training.trainer import Trainer
+from hmmdigits.workers import Threads
+
+_ROUNDS = 3
+_HEADER = ("Work", "Corpus", "HTK, CPU s", "hmmdigits, CPU s", "Ratio", "Notes")
+
+
+class Task(NamedTuple):
+    """A corpus, with its word penalty and HVite's tightest beam that loses no word."""
+
+    name: str
+    penalty: float
+    beam: float
+
+
+TASKS = (Task("fsdd", 0, 250), Task("an4", -100, 600))
+
+
+def _features(front_end: FrontEnd, sources: list[Source]) -> list[np.ndarray]:
+    found = []
+    for batch in batches(sources):
+        stretches = [s for r in open_recordings(front_end, batch) for s in r.stretches]
+        found += vectors(front_end, [stretch.measures for stretch in stretches])
+    return found
+
+
+class Race:
+    """One task. Without HTK its times are NaN."""
+
+    def __init__(self, material: Material, data: Path, task: Task) -> None:
+        self.task, self.material = task, material
+        self.driver, files = data / "tools/htk_recipe.py", data / "htk/tasks" / task.name
+        self.train, self.test = (
+            material.as_wav(data / "corpora" / task.name / f"{part}.tsv")
+            for part in ("train", "test")
+        )
+        self.words = [
+            *("--lexicon", files / "lexicon.txt", "--grammar", files / "grammar.txt"),
+            *("--questions", files / "questions.hed"),
+        ]
+        self.work = material.folder / f"htk-{task.name}"
+        self.model = material.folder / f"{task.name}.model"
+        self.has_htk = bool(_tool("HERest")) and self.driver.exists()
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """The first row trains both systems, and the others use their models."""
+        yield self._whole_job()
+        recognizer = Recognizer.load(self.model).using(word_penalty=self.task.penalty)
+        yield from self._passes(recognizer)
+        yield from self._decoding(recognizer)
+        yield from self._front_end(recognizer.model.front_end)
+
+    def _row(self, work: str, theirs: float, ours: float, notes: str = "") -> tuple[Any, ...]:
+        shown = (theirs, f"{theirs / ours:.1f}x") if self.has_htk else ("-", "-")
+        return work, self.task.name, shown[0], ours, shown[1], notes
+
+    def _htk(self, tool: str, *arguments: object) -> float:
+        return process(_tool(tool), *arguments, folder=self.work).cpu if self.has_htk else np.nan
+
+    def _again(self, tool: str) -> float:
+        """Repeat the driver's last call of a tool, which the tool wrote first in its log."""
+        if not self.has_htk:
+            return np.nan
+        log = max(self.work.glob(f"log/*_{tool}.log")).read_text(errors="replace")
+        return self._htk(tool, *log.partition("\n")[0].partition(" -A ")[2].split())
+
+    def _whole_job(self) -> tuple[Any, ...]:
+        task, theirs, notes, kept = self.task, np.nan, "", self.work / "result.json"
+        if self.has_htk:
+            if kept.exists():
+                notes = "HTK's time is from an earlier run. "
+            else:
+                line = [self.driver, "--train", self.train, "--test", self.test, *self.words]
+                line += ["--work", self.work, "--penalty", task.penalty, "--beam", task.beam]
+                kept.write_text(process(sys.executable, *line).output)
+            result = json.loads(kept.read_text())
+            theirs = result["cpu_s"]["total"]
+            notes += f"HTK: {result['gaussians']:,} Gaussians, {result['word']['accuracy']:.1f}%. "
+        training = ["train", self.train, "-o", self.model, "--recipe", "paper", *self.words]
+        testing = ["evaluate", "-m", self.model, self.test, "--word-penalty", task.penalty]
+        trained = process(HMMDIGITS, *training, "--jobs", 1)
+        tested = process(HMMDIGITS, *testing, "--no-phones", "--json", "--jobs", 1)
+        scores = json.loads(tested.output)
+        accuracy = (scores["seen"] or scores["unseen"])["word"]["accuracy"]
+        size = np.count_nonzero(Recognizer.load(self.model).model.hmms.mixtures.weights)
+        notes += f"hmmdigits: {size:,} Gaussians, {accuracy:.1f}%"
+        return self._row(
+            "Paper recipe, WAV to word scores", theirs, trained.cpu + tested.cpu, notes
+        )
+
+    def _passes(self, recognizer: Recognizer) -> Iterator[tuple[Any, ...]]:
+        model = recognizer.model
+        corpus = Corpus.load(self.train)
+        data = TrainingData(corpus, model.vocabulary, model.front_end, Threads(), None)
+        trainer = Trainer(data, model, None, lambda caption: None, lambda *_: "")
+        frames = trainer.gather(model.hmms).frames
+        theirs, ours = in_turn(
+            _ROUNDS,
+            lambda: self._again("HERest"),
+            lambda: cpu_seconds(lambda: trainer.reestimate(1)),
+        )
+        notes = f"{frames / ours / 1000:,.0f}k frames/s"
+        if self.task.name == "fsdd":
+            takes = [u for u in corpus if u.text == corpus[0].text]
+            speed = _hmmlearn_speed(_features(model.front_end, [*takes]))
+            notes += f"; hmmlearn, on one word's 12 states: {speed / 1000:,.0f}k"
+        yield self._row("One Baum-Welch pass at 14 mixtures", theirs, ours, notes)
+
+    def _decoding(self, recognizer: Recognizer) -> Iterator[tuple[Any, ...]]:
+        sources = [utterance.path for utterance in Corpus.load(self.test)]
+        opened = [open_recordings(recognizer.model.front_end, b) for b in batches(sources)]
+
+        def decode() -> None:
+            fresh = Recognizer.load(self.model).using(word_penalty=self.task.penalty)
+            for batch in opened:
+                scored = fresh.model.score(s for r in batch for s in r.stretches)
+                for recording, (_, piece) in zip(batch, scored, strict=True):
+                    fresh.recognise(recording, [piece])
+
+        theirs, ours = in_turn(5, lambda: self._again("HVite"), lambda: cpu_seconds(decode))
+        notes = f"HVite's beam is {self.task.beam:g}; hmmdigits has none"
+        yield self._row("Decoding at 14 mixtures", theirs, ours, notes)
+        if self.task.name == "fsdd":
+            theirs, ours = in_turn(
+                _ROUNDS,
+                lambda: self._one_file(),
+                lambda: process(HMMDIGITS, "decode", "-m", self.model, sources[0]).cpu,
+            )
+            yield self._row("Decoding one file in a new process", theirs, ours)
+
+    def _one_file(self) -> float:
+        if not self.has_htk:
+            return np.nan
+        first = (self.work / "test.0.scp").read_text().split()[0]
+        models = ("-H", max(self.work.glob("hmm*/mix14.mmf")), "-i", "one.mlf", "-w", "net.slf")
+        return self._htk("HVite", "-C", "feat.cfg", *models, "decode.dict", "tiedlist", first)
+
+    def _front_end(self, front_end: FrontEnd) -> Iterator[tuple[Any, ...]]:
+        sources: list[Source] = [u.path for m in (self.train, self.test) for u in Corpus.load(m)]
+        theirs, ours = in_turn(
+            _ROUNDS,
+            lambda: self._again("HCopy"),
+            lambda: cpu_seconds(lambda: _features(front_end, sources)),
+        )
+        yield self._row("Features from WAV files", theirs, ours, f"{len(sources):,} files")
+        if self.task.name == "fsdd":
+            hour = self.material.recording(3600)[0].path
+            theirs, ours = in_turn(
+                _ROUNDS,
+                lambda: self._htk("HCopy", "-C", "wav.cfg", hour, "hour.mfc"),
+                lambda: cpu_seconds(lambda: _features(front_end, [hour])),
+            )
+            yield self._row("Features from one hour-long file", theirs, ours)
+
+
+def _tool(name: str) -> str | None:
+    return shutil.which(name, path=os.environ.get("HTK_BIN", ""))
+
+
+def _hmmlearn_speed(takes: list[np.ndarray]) -> float:
+    """Frames a second in a pass of GMMHMM with 14 diagonal Gaussians a state."""
+    from hmmlearn.hmm import GMMHMM
+
+    frames, shape = np.concatenate(takes, dtype=float), (12, 14)
+    model = GMMHMM(*shape, covariance_type="diag", init_params="", n_iter=1)
+    model.n_features, model.startprob_ = frames.shape[1], np.eye(12)[0]
+    model.transmat_ = (np.eye(12) + np.roll(np.eye(12), 1, axis=1)) / 2
+    model.means_ = frames[np.random.default_rng(0).integers(len(frames), size=shape)]
+    model.weights_, model.covars_ = np.full(shape, 1 / 14), np.tile(frames.var(axis=0), (*shape, 1))
+    model._init = lambda *_: model._init_covar_priors()  # Leave its k-means out of the timing.
+    return len(frames) / cpu_seconds(lambda: model.fit(frames, list(map(len, takes))))
+
+
+def measure(material: Material) -> None:
+    """Print the table."""
+    if not material.data:
+        print("\nThe comparison with HTK needs fsdd and an4: set $HMMDIGITS_DATA.")
+        return
+    races = [Race(material, material.data, t) for t in TASKS if material.only in t.name]
+    table("Against HTK", _HEADER, (row for race in races for row in race.rows()))
+    if not all(race.has_htk for race in races):
+        print("\nHTK was not found through $HTK_BIN, so these are hmmdigits' figures alone.")
