@@ -14,8 +14,7 @@ from hmmdigits.acoustic.hmms import HmmSet
 from hmmdigits.acoustic.network import Network
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import split_rows
-from hmmdigits.features.stretches import Stretch
-from hmmdigits.features.vectors import vectors
+from hmmdigits.features.stretches import Stretch, stretch_vectors
 from hmmdigits.language.network import WordNetwork
 from hmmdigits.language.vocabulary import Vocabulary
 
@@ -83,7 +82,7 @@ class Model:
 
     def vectors(self, stretches: Sequence[Stretch]) -> list[np.ndarray]:
         """What the Gaussians see of each stretch."""
-        return vectors(self.front_end, [stretch.measures for stretch in stretches])
+        return stretch_vectors(self.front_end, stretches)
 
     def score_vectors(self, frames: np.ndarray) -> np.ndarray:
         """Each state's log likelihood less the background's: any state, or one broad Gaussian."""

@@ -19,7 +19,7 @@ _LEAST = -100
 _AGAINST_SILENCE = 0.3
 STRIDE = 2
 CONTEXT = 7  # Frames under each input.
-CEPSTRA, TRENDS = 10, 3  # Cosines kept across the bands, and across those frames.
+CEPSTRA, TRENDS = 14, 3  # Cosines kept across the bands, and across those frames.
 
 
 @lru_cache(maxsize=8)

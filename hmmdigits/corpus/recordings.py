@@ -24,7 +24,7 @@ _BATCH_BYTES, _BATCH_SOURCES = 4 * 2**20, 256
 
 @dataclass(slots=True, eq=False)
 class Recording:
-    """A source's stretches. Unless they are a list, the other fields are final only at their end."""
+    """A source's stretches. Unless they are a list, the rest is final only at their end."""
 
     name: str | None
     stretches: Iterable[Stretch] = ()
@@ -62,6 +62,28 @@ def _cut_long(front_end: FrontEnd, blocks: Iterable[Audio], into: Recording) -> 
         yield from cutter.finish()
 
 
+def _try_feature_file(
+    front_end: FrontEnd, source: Source, into: Recording, fault: InputError
+) -> None:
+    """What is not audio may be HTK features. If not, the recording keeps the audio's `fault`."""
+    from hmmdigits.htk.feature_file import is_feature_file, read_features
+    from hmmdigits.htk.front_end import stored_vectors
+
+    path = source.path if isinstance(source, Utterance) else source
+    try:
+        if isinstance(path, bytes | Audio) or not is_feature_file(path):
+            raise fault
+        if front_end.sturdy or into.name != str(path):
+            raise InputError("it holds features, and this needs audio.", "Give the audio.", path)
+        frames = stored_vectors(read_features(path), front_end)
+    except InputError as error:
+        error.path = error.path or into.name
+        into.error = error
+    else:
+        into.seconds = len(frames) * front_end.frame_seconds
+        into.stretches = [Stretch(0, frames, frames[:0, 0], stored=True)] if len(frames) else []
+
+
 def open_recordings(front_end: FrontEnd, sources: Sequence[Source]) -> list[Recording]:
     """Read sources. One that cannot be read has an `error`; the others go on."""
     recordings = [Recording(_name(source)) for source in sources]
@@ -71,7 +93,7 @@ def open_recordings(front_end: FrontEnd, sources: Sequence[Source]) -> list[Reco
             blocks = _blocks(source)
             head = list(islice(blocks, 2))
         except InputError as error:
-            recording.error = error
+            _try_feature_file(front_end, source, recording, error)
             continue
         recording.rate = head[0].rate
         if len(head) > 1:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hmmdigits.audio.endpointer import Endpointer
 from hmmdigits.audio.sound import Audio, Resampler, resample
+from hmmdigits.errors import InputError
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import measure
 from hmmdigits.features.vectors import vectors
@@ -21,6 +22,7 @@ class Stretch:
     first: int  # Its first frame, counted from the start of the recording.
     measures: np.ndarray  # (frames, filter outputs and then the energy)
     samples: np.ndarray  # Under those frames, at the front end's rate; empty for a whole file.
+    stored: bool = False  # Whether the measures are finished vectors, from a feature file.
 
     def __len__(self) -> int:
         return len(self.measures)
@@ -34,6 +36,11 @@ class Cutter:
     """
 
     def __init__(self, front_end: FrontEnd, rate: int, live: bool = False) -> None:
+        if not front_end.from_audio:
+            raise InputError(
+                "this model was trained on feature files, which do not say how to treat audio.",
+                "Give it feature files made in the same way, or train on the audio.",
+            )
         self._front_end = front_end
         self._resampler = Resampler(rate, front_end.rate)
         self._endpointer = Endpointer(front_end.frame_seconds) if front_end.sturdy or live else None
@@ -105,6 +112,12 @@ def cut_all(front_end: FrontEnd, recordings: Sequence[Audio]) -> list[list[Stret
         cutter = Cutter(front_end, front_end.rate)
         results.append(cutter._cut(own, measures) + cutter._rest())
     return results
+
+
+def stretch_vectors(front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:
+    """The (frames, dimension) vectors of each stretch."""
+    made = iter(vectors(front_end, [s.measures for s in stretches if not s.stored]))
+    return [stretch.measures if stretch.stored else next(made) for stretch in stretches]
 
 
 def features(front_end: FrontEnd, audio: Audio) -> np.ndarray:

@@ -177,6 +177,17 @@ def converted(features: FeatureFile, kind: Kind, config: Config) -> FeatureFile:
     return FeatureFile(frames, features.period, kind)
 
 
+def front_end_for(features: FeatureFile, deltas: int) -> FrontEnd:
+    """What a header tells of its vectors, with at least so many orders of deltas."""
+    kind, config = features.kind, Config()
+    size = features.frames.shape[1] // (1 + kind.deltas) - sum(letter in kind for letter in "0E")
+    if kind.base not in ("MFCC", "PLP", "FBANK"):
+        raise InputError(f"{kind} features cannot be trained on.", "Use MFCC, PLP or FBANK.")
+    fields = {"kind": kind.base.lower(), "shift_ms": features.period / _TICKS_A_MS}
+    fields |= {"filters": size, "coefficients": size, "from_audio": False, **_qualified(kind)}
+    return _checked(fields | {"deltas": max(deltas, kind.deltas)}, config)
+
+
 def stored_vectors(features: FeatureFile, front_end: FrontEnd) -> np.ndarray:
     """Stored features in place of a front end's, if all that their header tells agrees with it."""
     settings = config_of(front_end)

@@ -51,7 +51,7 @@ def adapted(model: Model, takes: Sequence[Take]) -> Model:
 
 
 def moved(mixtures: Mixtures, frames: np.ndarray, states: np.ndarray) -> Mixtures:
-    """Shift all the means together by the person's offset; then each by MAP, as its frames allow."""
+    """Shift all the means by the person's offset; then each by MAP, as its frames allow."""
     counts, sums = np.zeros(mixtures.weights.shape), np.zeros(mixtures.means.shape)
     for state in np.unique(states):
         own = frames[states == state]

@@ -13,6 +13,8 @@ from hmmdigits.corpus.recordings import batches
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.features.settings import FrontEnd
+from hmmdigits.htk.feature_file import is_feature_file, read_features
+from hmmdigits.htk.front_end import front_end_for
 from hmmdigits.language.vocabulary import Vocabulary
 from hmmdigits.training.shards import read_shard, report_of
 from hmmdigits.workers import Workers
@@ -45,6 +47,8 @@ class TrainingData:
             (batch, [resolved[u.words] for u in batch], folder if n >= _SHARDS_IN_MEMORY else None)
             for n, batch in enumerate(plan)
         ]
+        if is_feature_file(utterances[0].path):
+            front_end = front_end_for(read_features(utterances[0].path), front_end.deltas)
         # The first file's rate is nearly always the corpus's; if not, the corpus is read again.
         rate, tried = min(front_end.rate, _first_rate(utterances) or front_end.rate), 0
         while rate != tried:

@@ -42,7 +42,7 @@ def _silence() -> np.ndarray:
 def flat_start(
     sizes: Mapping[str, int], speech: np.ndarray, quiet: np.ndarray, variance_floor: np.ndarray
 ) -> HmmSet:
-    """Units with `sizes` states, each the Gaussian of the `speech` moments; silence is `quiet`'s."""
+    """Units with `sizes` states, each fitted to the `speech` moments; silence to `quiet`."""
     units, transitions, gaussians = {}, [], []
     for name, size in {**sizes, SILENCE: 3}.items():
         units[name] = Unit(tuple(range(len(gaussians), len(gaussians) + size)), len(transitions))

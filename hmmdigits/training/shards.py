@@ -13,7 +13,7 @@ from hmmdigits.corpus.recordings import open_recordings
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.features.settings import FrontEnd
-from hmmdigits.features.vectors import vectors
+from hmmdigits.features.stretches import stretch_vectors
 
 Transcript = tuple[str, ...]
 
@@ -73,13 +73,13 @@ def read_shard(
     front_end: FrontEnd,
 ) -> Shard:
     """Read recordings and work out their features. Unusable ones are reported and left out."""
-    kept, measures, lengths, problems, rates, seconds = [], [], [], [], Counter[int](), 0.0
+    kept, stretches, lengths, problems, rates, seconds = [], [], [], [], Counter[int](), 0.0
     for number, recording in enumerate(open_recordings(front_end, utterances)):
-        own = [stretch.measures for stretch in recording.stretches]
-        rates[recording.rate] += recording.error is None
+        own = list(recording.stretches)
+        rates[recording.rate] += recording.rate > 0 and not recording.error
         if own and not recording.error:
             kept.append(number)
-            measures += own
+            stretches += own
             lengths.append([len(part) for part in own])
             seconds += recording.seconds
         elif recording.error or transcripts[number]:
@@ -88,8 +88,9 @@ def read_shard(
     used, said = [utterances[n] for n in kept], [transcripts[n] for n in kept]
     report = Report(seconds, +rates, kept, problems)
     frames = np.concatenate(
-        vectors(front_end, measures) or [np.zeros((0, front_end.dimension), "f")]
+        stretch_vectors(front_end, stretches) or [np.zeros((0, front_end.dimension), "f")]
     )
+    measures = [stretch.measures for stretch in stretches]
     raw = Rows(np.concatenate(measures), folder) if front_end.sturdy and measures else None
     return Shard(used, said, lengths, Rows(frames, folder), raw, report)
 

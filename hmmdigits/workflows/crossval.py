@@ -34,7 +34,10 @@ def crossval(
     progress: Progress | None = None,
     **training: Any,
 ) -> Evaluation:
-    """Fold k of K (5, or one a speaker if fewer) tests `speakers[k::K]`. Takes `train`'s options."""
+    """Fold k of K (5, or one a speaker if fewer) tests `speakers[k::K]`.
+
+    The other options are those of `train` and `evaluate`.
+    """
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
     splits = corpus.folds(folds or max(2, min(5, len(corpus.speakers))))
     for group in same_audio(corpus):

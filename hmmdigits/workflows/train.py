@@ -4,11 +4,12 @@ import logging
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from hmmdigits import jit
-from hmmdigits.acoustic.model import Model, Provenance
+from hmmdigits.acoustic.model import Model, Provenance, SearchSettings
 from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
@@ -78,7 +79,10 @@ def train(
         folder = None if scheduler else Path(spare)  # A cluster spills to its own disks.
         data = TrainingData(corpus, vocabulary, recipe.front_end, workers, folder)
         _check_heard(vocabulary, data.words)
-        _log.info("%.1f minutes of audio, used at %d Hz", data.seconds / 60, data.front_end.rate)
+        form = (
+            f"audio, used at {data.front_end.rate} Hz" if data.front_end.from_audio else "features"
+        )
+        _log.info("%.1f minutes of %s", data.seconds / 60, form)
         tick("features")
         first, *steps = recipe.steps
         assert isinstance(first, FlatStart)
@@ -89,7 +93,11 @@ def train(
         model = Model(data.front_end, hmms, vocabulary, bound, name, recipe.search, provenance)
         trainer = Trainer(data, model, tree_questions, tick, partial(_assess, data))
         for step in steps:
-            if isinstance(step, Learn):
+            if isinstance(step, Learn | Encode) and not data.front_end.from_audio:
+                trainer.note("Feature files allow only Gaussians; the audio gives a better model.")
+                search = SearchSettings(word_penalty=recipe.search.word_penalty)
+                trainer.model = replace(trainer.model, search=search)
+            elif isinstance(step, Learn):
                 from hmmdigits.training.network.stage import add_network
 
                 add_network(trainer, step)
