@@ -1,0 +1,216 @@
+"""`hmmdigits speakers`."""
+
+import json
+import math
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hmmdigits.cli import options
+from hmmdigits.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from hmmdigits.corpus.corpus import Corpus
+    from hmmdigits.verify.store import SpeakerStore
+
+store_option = click.option(
+    "--store", "path", type=options.PATH, metavar="FILE",
+    help="The speaker store.  [default: $HMMDIGITS_STORE, or ~/.hmmdigits/speakers.db]",
+)  # fmt: skip
+false_accepts_option = click.option(
+    "--false-accepts", type=float, metavar="PERCENT",
+    help="The share of strangers' voices to let through, from 0.1 to 10.  [default: 0.75]",
+)  # fmt: skip
+enrol_option = click.option(
+    "--enrol", type=click.IntRange(min=1), default=20, show_default=True, metavar="N",
+    help="Recordings to enrol each speaker on.",
+)  # fmt: skip
+plot_option = click.option(
+    "--plot", type=options.PATH, metavar="FILE", help="Draw the curves as .png, .svg or .pdf."
+)
+
+
+def given(settings: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def open_store(**settings: Any) -> "SpeakerStore":
+    """The store that the options name."""
+    from hmmdigits.verify.store import SpeakerStore
+
+    return SpeakerStore(**given(settings))
+
+
+def source(audio: str) -> str | bytes:
+    """A file's name, or standard input for `-`."""
+    return sys.stdin.buffer.read() if audio == "-" else audio
+
+
+def conclude(accepted: bool) -> None:
+    """Print the verdict, and exit with 0 or 1."""
+    click.echo("accepted" if accepted else "refused")
+    sys.exit(0 if accepted else 1)
+
+
+@click.group()
+def command() -> None:
+    """Enrol people, and check that a recording is in their voice.
+
+    \b
+    Example:
+      hmmdigits speakers enrol anna recordings/anna/
+      hmmdigits speakers verify anna call.wav
+    """
+
+
+@command.command()
+@click.argument("name")
+@click.argument("audio", nargs=-1, required=True)
+@click.option("--replace", is_flag=True, help="Replace their voice; their PIN stays.")
+@store_option
+@options.encoding
+def enrol(
+    name: str, audio: tuple[str, ...], replace: bool, encoding: str | None, path: Path | None
+) -> None:
+    """Learn NAME's voice from AUDIO: files, folders or list files. Say every digit twice.
+
+    \b
+    Example:
+      hmmdigits speakers enrol anna recordings/anna/
+    """
+    from hmmdigits.corpus.listing import expand_audio
+
+    store = open_store(path=path)
+    person = store.enrol(name, map(source, expand_audio(audio, encoding)), replace=replace)
+    click.echo(
+        f"Enrolled {person.name} on {person.seconds:.1f} s of speech in {store.path}.", err=True
+    )
+
+
+@command.command()
+@click.argument("name")
+@click.argument("audio")
+@store_option
+@false_accepts_option
+def verify(name: str, audio: str, **settings: Any) -> None:
+    """Exit with 0 if AUDIO is in NAME's voice, and otherwise with 1.
+
+    A refusal gives no reason. Five in a row lock NAME out for 15 minutes.
+
+    \b
+    Example:
+      hmmdigits speakers verify anna call.wav
+    """
+    conclude(open_store(**settings).verify(name, source(audio)))
+
+
+@command.command("list")
+@store_option
+@options.as_json
+def list_people(path: Path | None, as_json: bool) -> None:
+    """Show who is enrolled, who has a PIN and who is locked out.
+
+    \b
+    Example:
+      hmmdigits speakers list
+    """
+    from hmmdigits.report.tables import print_table
+
+    store = open_store(path=path)
+    people = store.people()
+    if as_json:
+        click.echo(json.dumps([asdict(person) for person in people], ensure_ascii=False))
+    elif not people:
+        click.echo(f"Nobody is enrolled in {store.path}.", err=True)
+    else:
+        rows = (
+            [
+                *(p.name, f"{p.seconds:.1f} s", f"{p.rate} Hz", "yes" if p.has_pin else "no"),
+                f"for {math.ceil(p.locked_seconds / 60)} min" if p.locked_seconds else "no",
+            ]
+            for p in people
+        )
+        print_table(["name", "speech", "heard at", "PIN", "locked"], rows)
+
+
+@command.command()
+@click.argument("name")
+@store_option
+def remove(name: str, path: Path | None) -> None:
+    """Erase NAME's voice and PIN.
+
+    \b
+    Example:
+      hmmdigits speakers remove anna
+    """
+    open_store(path=path).remove(name)
+    click.echo(f"Erased {name}.", err=True)
+
+
+@command.command()
+@options.corpus
+@click.option(
+    "--method", default="default", show_default=True,
+    type=click.Choice(["default", "svm", "pca", "kpca", "all"], case_sensitive=False),
+    help="svm, pca and kpca are the paper's; all is its whole table (extra: study).",
+)  # fmt: skip
+@enrol_option
+@click.option(
+    "--digits", type=click.IntRange(min=1), default=1, metavar="N",
+    help="Join N recordings in each trial.",
+)  # fmt: skip
+@click.option("--strangers", is_flag=True, help="Keep the impostors out of all training.")
+@click.option("--size", type=int, metavar="N", help="Resize MFCCs to N x N.  [default: 64]")
+@click.option("--components", type=int, metavar="N", help="For pca and kpca.  [default: 117]")
+@click.option(
+    "--kernel", type=click.Choice(["gaussian", "polynomial"], case_sensitive=False),
+    help="For kpca.  [default: gaussian]",
+)  # fmt: skip
+@click.option(
+    "--svm", type=click.Choice(["linear", "polynomial"], case_sensitive=False),
+    help="[default: linear]",
+)  # fmt: skip
+@plot_option
+@options.as_json
+def evaluate(
+    corpus: "Corpus",
+    method: str,
+    plot: Path | None,
+    as_json: bool,
+    encoding: str | None,
+    **settings: Any,
+) -> None:
+    """Enrol CORPUS's speakers on their first takes, and try the rest against everyone.
+
+    \b
+    Example:
+      hmmdigits speakers evaluate recordings/ --digits 4 --strangers --plot curves.png
+    """
+    from hmmdigits.report import curves
+    from hmmdigits.report.tables import print_table
+    from hmmdigits.verify.evaluate import compare_methods, evaluate_speakers
+
+    if plot:
+        curves.check_plot(plot)
+    if method == "all":
+        with progress_bar() as progress:
+            results = compare_methods(corpus, progress=progress, **given(settings))
+    else:
+        results = [evaluate_speakers(corpus, method, **given(settings))]
+    if plot:
+        curves.plot_roc_and_det(results, plot)
+    if as_json:
+        for result in results:
+            click.echo(json.dumps(result.as_dict(), ensure_ascii=False))
+        return
+    rows = (
+        [r.method, str(r.dimension), *(f"{x:.2f}" for x in (r.eer, r.gar_at_far_1, r.seconds))]
+        for r in results
+    )
+    first = results[0]
+    title = f"{first.genuine.size:,} genuine and {first.impostor.size:,} impostor trials"
+    print_table(["method", "dimensions", "EER %", "accepted at 1% FAR", "CPU s"], rows, title)

@@ -1,0 +1,1 @@
+"""Who is speaking, and whether a spoken PIN is right."""

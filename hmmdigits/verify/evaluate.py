@@ -1,0 +1,169 @@
+"""Error rates of speaker verification on a corpus."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError, require
+from hmmdigits.files import StrPath
+from hmmdigits.scoring.roc import accept_rate_at, equal_error_rate
+from hmmdigits.training.trainer import Progress
+from hmmdigits.verify.background import shipped_background
+from hmmdigits.verify.speech import DIMENSION, read_speech
+from hmmdigits.verify.svm import Machines, PaperMethod, paper_methods, read_mfccs, resized
+from hmmdigits.verify.trials import Split, learn_voices
+from hmmdigits.verify.voice import against_peers, mean_scores, nearest_peers, total_scores
+
+
+@dataclass(frozen=True, eq=False)
+class SpeakerEvaluation:
+    """One method's scores. Rates are in per cent; times are the CPU's, without reading audio."""
+
+    method: str
+    dimension: int
+    genuine: np.ndarray
+    impostor: np.ndarray
+    seconds: float  # To enrol everyone and score every trial.
+    verify_seconds: float  # The scoring alone.
+    speakers: tuple[str, ...]
+    left_out: tuple[str, ...]
+
+    @property
+    def eer(self) -> float:
+        """The equal error rate."""
+        return 100 * equal_error_rate(self.genuine, self.impostor)
+
+    @property
+    def gar_at_far_1(self) -> float:
+        """The genuine accept rate at 1% false accepts."""
+        return 100 * accept_rate_at(self.genuine, self.impostor, 0.01)
+
+    def as_dict(self) -> dict[str, Any]:
+        """As `speakers evaluate --json` prints it."""
+        names = ("method", "dimension", "eer", "gar_at_far_1", "seconds", "verify_seconds")
+        trials = {"genuine_trials": self.genuine.size, "impostor_trials": self.impostor.size}
+        return {name: getattr(self, name) for name in (*names, "speakers", "left_out")} | trials
+
+
+# Given who is enrolled together: the dimension, and what gives their (trials, people) scores.
+_Enrolled = tuple[int, Callable[[], np.ndarray]]
+
+
+class _Bench:
+    """One set of trials, with features that all methods share."""
+
+    def __init__(self, corpus: Corpus | StrPath, enrol: int, digits: int, strangers: bool) -> None:
+        corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+        self._split = Split.of(corpus, enrol, digits, 4 if strangers else 2)
+        self._trials, self._owners = self._split.joined(digits)
+        self._rate, self._strangers = self._split.rate(), strangers
+        self._squares: dict[int, np.ndarray] = {}
+
+    @cached_property
+    def _mfccs(self) -> list[np.ndarray]:
+        known: list[Utterance] = [u for own in self._split.enrolment for u in own]
+        return read_mfccs(self._rate, known + self._split.tested)
+
+    def default(self) -> SpeakerEvaluation:
+        background = shipped_background(self._rate)
+        known = [read_speech(self._rate, own) for own in self._split.enrolment]
+        tested = read_speech(self._rate, self._split.tested)
+
+        def enrol(group: np.ndarray) -> _Enrolled:
+            voices = learn_voices(background, {self._split.speakers[n]: known[n] for n in group})
+            means = np.array([voice.mean for voice in voices])
+
+            def score() -> np.ndarray:
+                sums, counts = total_scores(background, voices, tested)
+                alone = mean_scores(sums[self._trials].sum(1), counts[self._trials].sum(1))
+                columns = []
+                for n, mean in enumerate(means):
+                    others = np.delete(np.arange(len(means)), n)
+                    peers = others[nearest_peers(background, mean, means[others])]
+                    columns.append(against_peers(alone[:, n], alone[:, peers]))
+                return np.column_stack(columns)
+
+            return DIMENSION, score
+
+        return self._run("default", enrol)
+
+    def paper(self, method: PaperMethod) -> SpeakerEvaluation:
+        for part in ("svm", "decomposition"):  # Before the clock starts.
+            require(f"sklearn.{part}", "study")
+        if method.size not in self._squares:
+            self._squares[method.size] = resized(self._mfccs, method.size)
+        people, takes = len(self._split.speakers), len(self._split.enrolment[0])
+        known, tested = np.split(self._squares[method.size], [people * takes])
+
+        def enrol(group: np.ndarray) -> _Enrolled:
+            rows = np.concatenate(known.reshape(people, takes, -1)[group])
+            machines = Machines(method, rows, np.repeat(range(len(group)), takes))
+            return machines.dimension, lambda: machines.scores(tested)[self._trials].mean(axis=1)
+
+        return self._run(method.name, enrol)
+
+    def _run(self, name: str, enrol: Callable[[np.ndarray], _Enrolled]) -> SpeakerEvaluation:
+        everyone = np.arange(len(self._split.speakers))
+        genuine, impostor, scoring, began = [], [], 0.0, time.process_time()
+        for group in (everyone[::2], everyone[1::2]) if self._strangers else (everyone,):
+            dimension, score = enrol(group)
+            enrolled = time.process_time()
+            scores = score()
+            scoring += time.process_time() - enrolled
+            own = self._owners[:, None] == group
+            genuine.append(scores[own])
+            impostor.append(scores[~own.any(axis=1) if self._strangers else ~own].ravel())
+        return SpeakerEvaluation(
+            name, dimension, np.concatenate(genuine), np.concatenate(impostor),
+            time.process_time() - began, scoring, self._split.speakers, self._split.left_out,
+        )  # fmt: skip
+
+
+def evaluate_speakers(
+    corpus: Corpus | StrPath,
+    method: str = "default",
+    *,
+    enrol: int = 20,
+    digits: int = 1,
+    strangers: bool = False,
+    **options: Any,
+) -> SpeakerEvaluation:
+    """Try every other recording against every speaker. Takes `speakers evaluate`'s options."""
+    if method == "default":
+        _refuse(options)
+        return _Bench(corpus, enrol, digits, strangers).default()
+    paper = PaperMethod(method, **options)
+    unused = {"svm": ("components", "kernel"), "pca": ("kernel",)}.get(method, ())
+    _refuse([name for name in options if name in unused])
+    return _Bench(corpus, enrol, digits, strangers).paper(paper)
+
+
+def compare_methods(
+    corpus: Corpus | StrPath,
+    *,
+    enrol: int = 20,
+    digits: int = 1,
+    strangers: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> list[SpeakerEvaluation]:
+    """The default method and then every cell of the paper's tables, on the same trials."""
+    _refuse(options)
+    bench, methods = _Bench(corpus, enrol, digits, strangers), paper_methods()
+    results = [bench.default()]
+    for method in methods:
+        if progress:
+            progress(len(results) / (len(methods) + 1), method.name)
+        results.append(bench.paper(method))
+    return results
+
+
+def _refuse(options: Sequence[str] | dict[str, Any]) -> None:
+    if options:
+        raise InputError(f"this method has no --{next(iter(options))}.", "Try --method kpca.")

@@ -1,0 +1,97 @@
+"""Who is enrolled on which recordings of a corpus, and what is tried against them."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError
+from hmmdigits.verify.background import Background
+from hmmdigits.verify.speech import rate_for
+from hmmdigits.verify.voice import MIN_TRIAL_FRAMES, Voice
+
+_SAMPLED = 100  # Recordings that tell a corpus's band.
+
+_log = logging.getLogger(__name__)
+
+
+def takes_by_speaker(corpus: Corpus) -> dict[str, list[Utterance]]:
+    """Each speaker's first take of every text, then their second, and so on."""
+    counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    numbered = defaultdict(list)
+    for utterance in corpus:
+        counts[utterance.speaker, utterance.words] += 1
+        numbered[utterance.speaker].append((counts[utterance.speaker, utterance.words], utterance))
+    return {
+        name: [utterance for _, utterance in sorted(numbered[name], key=lambda pair: pair[0])]
+        for name in corpus.speakers
+    }
+
+
+def learn_voices(background: Background, speech: Mapping[str, Sequence[np.ndarray]]) -> list[Voice]:
+    """Each speaker's voice, however little they say: a study may want to know what that costs."""
+    voices = []
+    for name, recordings in speech.items():
+        try:
+            voices.append(Voice.learn(background, recordings, MIN_TRIAL_FRAMES))
+        except InputError as error:
+            raise InputError(f"{name}: {error.problem}", "Check their recordings.") from error
+    return voices
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Each speaker's recordings to enrol on, and the rest."""
+
+    speakers: tuple[str, ...]
+    enrolment: list[list[Utterance]]
+    tests: list[list[Utterance]]
+    left_out: tuple[str, ...]
+
+    @classmethod
+    def of(cls, corpus: Corpus, enrol: int, least_tests: int, least_speakers: int = 2) -> "Split":
+        """Enrol on the first takes. Speakers with too few are named and left out."""
+        if enrol < 1 or least_tests < 1:
+            raise InputError("enrolments and trials each need at least one recording.")
+        takes, needed = takes_by_speaker(corpus), enrol + least_tests
+        kept = {name: own for name, own in takes.items() if len(own) >= needed}
+        if len(kept) < least_speakers:
+            raise InputError(
+                f"this needs {least_speakers} speakers with {needed} recordings each, "
+                f"and the corpus has {len(kept)}.",
+                "Record more, or lower --enrol.",
+            )
+        if few := tuple(name for name in takes if name not in kept):
+            named = ", ".join(f"{name} ({len(takes[name])})" for name in few)
+            _log.warning("Left out, with fewer than %d recordings: %s", needed, named)
+        enrolment = [own[:enrol] for own in kept.values()]
+        return cls(tuple(kept), enrolment, [own[enrol:] for own in kept.values()], few)
+
+    @property
+    def tested(self) -> list[Utterance]:
+        """All the test recordings, speaker after speaker."""
+        return [utterance for own in self.tests for utterance in own]
+
+    def rate(self) -> int:
+        """The rate that suits the enrolment recordings."""
+        recordings = [utterance for own in self.enrolment for utterance in own]
+        return rate_for(recordings[:: 1 + len(recordings) // _SAMPLED])
+
+    def joined(self, size: int, each: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """(trials, size) random rows of `tested`, and each trial's speaker.
+
+        A recording is used once at most, unless `each` asks for so many trials a speaker.
+        """
+        random, first = np.random.default_rng(0), 0
+        groups = []
+        for own in self.tests:
+            whole = len(own) // size
+            rounds = -(-(each or whole) // whole)
+            drawn = [random.permutation(len(own))[: whole * size] for _ in range(rounds)]
+            groups.append(first + np.reshape(drawn, (-1, size))[:each])
+            first += len(own)
+        return np.concatenate(groups), np.repeat(range(len(groups)), list(map(len, groups)))

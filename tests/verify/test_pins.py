@@ -1,0 +1,32 @@
+import hashlib
+
+import pytest
+
+from hmmdigits.errors import InputError
+from hmmdigits.verify import pins
+
+
+@pytest.mark.parametrize("typed", ["0427", " 04 27\r\n", "0-4-2-7", "Zero four, TWO 7", "०४२७"])
+def test_ways_to_type_one_pin(recognizer, typed):
+    assert pins.parse_pin(recognizer.model.vocabulary, typed) == ("0", "4", "2", "7")
+
+
+@pytest.mark.parametrize("typed", ["", "987", "987x", "987" * 7, 9876])
+def test_a_bad_pin_is_never_quoted(recognizer, typed):
+    with pytest.raises(InputError) as caught:
+        pins.parse_pin(recognizer.model.vocabulary, typed)
+    assert "987" not in repr(caught.value)
+
+
+def test_the_hash_is_scrypt_at_full_cost():
+    scheme, log_cost, salt, digest = pins.hash_pin(tuple("4027")).split(":")
+    salt = bytes.fromhex(salt)
+    expected = hashlib.scrypt(b"4 0 2 7", salt=salt, n=2**17, r=8, p=1, maxmem=2**28, dklen=32)
+    assert (scheme, log_cost, len(salt), digest) == ("scrypt", "17", 16, expected.hex())
+
+
+def test_hashes_are_salted_and_no_pin_matches_nothing(quick_hash):
+    first, second = (pins.hash_pin(tuple("4027")) for _ in range(2))
+    assert first != second
+    assert [pins.matches(tuple(pin), first) for pin in ("4027", "4028", "")] == [True, False, False]
+    assert not pins.matches((), None)
