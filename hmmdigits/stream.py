@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmdigits import jit
-from hmmdigits.acoustic.model import Model
-from hmmdigits.audio.endpointer import LEAD_SECONDS, LONGEST_SECONDS, SEARCHED_SECONDS
+from hmmdigits.acoustic.model import Model, Piece
+from hmmdigits.audio.endpointer import LEAD_SECONDS
 from hmmdigits.audio.sound import Audio, check_channels, checked_rate
 from hmmdigits.errors import InputError
 from hmmdigits.features.stretches import Cutter, Stretch
@@ -25,10 +25,9 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 8.0  # An unfinished sentence is given up after a pause this long.
 OPTIONAL_SECONDS = 2.0  # How long a whole sentence waits for words that could only belong to it.
 LONGEST_SENTENCE_SECONDS = 120.0  # Of sound. It bounds memory, whatever the grammar.
+PAUSE_SECONDS = 0.36  # Where noise keeps a stretch open, so long with no word ends a sentence.
 PARTIAL_SECONDS = 0.2
-
-_LEAST_SECONDS, _MOST_SECONDS = 0.02, 10.0  # Of the audio that goes to the cutter at once.
-_MAYBE_CUT_SECONDS = LONGEST_SECONDS - SEARCHED_SECONDS - 0.1
+BLOCK_SECONDS = 0.04  # Every step is taken on this grid, so the caller's chunks change nothing.
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,12 +71,13 @@ class Stream:
         self._whole, self._open_ended = _sentences(self._model)
         self._frame_seconds = self._model.front_end.frame_seconds
         self._cutter = Cutter(self._model.front_end, self.rate, live=True)
-        self._samples = 0
-        self._held: list[np.ndarray] = []  # Chunks too small to be worth cutting yet.
-        self._cut = 0  # Samples that the cutter has had.
+        self._block = round(BLOCK_SECONDS * self.rate)
+        self._samples = 0  # That the cutter has had.
+        self._held = np.zeros(0, np.float32)  # Less than a block.
         self._odd_byte = b""
         self._shown: tuple[str, ...] = ()
-        self._next_partial = 0
+        self._next_look = 0  # The frame at which an open stretch is searched again.
+        self._reported = 0  # Frames before this belong to sentences that are over.
         self._ended = False
         self._begin()
         # Load the compiled search now, and not in the middle of the first word.
@@ -88,36 +88,26 @@ class Stream:
 
     @property
     def seconds(self) -> float:
-        """How much audio has been fed."""
+        """How much audio has been heard."""
         return round(self._samples / self.rate, 6)
 
     def feed(self, chunk: ArrayLike | bytes) -> list[Update]:
         """Take (samples,) or (samples, channels), or the bytes of 16-bit little-endian mono."""
         if self._ended:
             raise InputError("the stream has finished.", "Start another.")
-        samples = self._as_samples(chunk)
-        if len(samples):
-            self._held.append(np.array(samples))  # Callers reuse their buffers.
-            self._samples += len(samples)
-        if self._samples - self._cut < _LEAST_SECONDS * self.rate:
-            return []
-        updates = self._cut_held()
-        pending = self._cutter.pending()
-        lead = round(LEAD_SECONDS / self._frame_seconds)
-        updates += self._expire(pending.first if pending else self._cutter.frames - lead)
-        if pending and self._cutter.frames >= self._next_partial:
-            updates += self._peek(pending)
-        return updates
+        samples = np.concatenate([self._held, self._as_samples(chunk)])
+        whole = len(samples) - len(samples) % self._block
+        self._held = samples[whole:].copy()
+        return [u for block in samples[:whole].reshape(-1, self._block) for u in self._step(block)]
 
     def finish(self) -> list[Update]:
         """End the stream, and with it the sentence in progress."""
         if self._ended:
             return []
         self._ended = True
-        updates = self._cut_held()
-        for stretch in self._cutter.finish():
-            updates += self._take(stretch)
-        return updates + self._close()
+        self._samples += len(self._held)
+        stretches = self._cutter.feed(self._held) + self._cutter.finish()
+        return [update for stretch in stretches for update in self._take(stretch)] + self._close()
 
     def _as_samples(self, chunk: ArrayLike | bytes) -> np.ndarray:
         if isinstance(chunk, bytes | bytearray):
@@ -130,17 +120,23 @@ class Stream:
         check_channels(chunk.shape[1])
         return np.mean([Audio.from_array(one, self.rate).samples for one in chunk.T], axis=0)
 
-    def _cut_held(self) -> list[Update]:
-        if not self._held:
-            return []
-        samples, step = np.concatenate(self._held), int(_MOST_SECONDS * self.rate)
-        self._held, self._cut = [], self._samples
-        return [
-            update
-            for at in range(0, len(samples), step)
-            for stretch in self._cutter.feed(samples[at : at + step])
-            for update in self._take(stretch)
-        ]
+    def _frames(self, seconds: float) -> int:
+        return round(seconds / self._frame_seconds)
+
+    def _step(self, block: np.ndarray) -> list[Update]:
+        self._samples += len(block)
+        stretches = self._cutter.feed(block)
+        now, pending = self._cutter.frames, self._cutter.pending()
+        updates = []
+        for stretch in stretches:
+            adjoined = pending is not None and pending.first == stretch.first + len(stretch)
+            updates += self._take(stretch, adjoined)
+        earliest = pending.first if pending else now - self._frames(LEAD_SECONDS)
+        if self._deadline is not None and earliest > self._deadline:
+            updates += self._close()
+        if pending and now >= self._next_look:
+            updates += self._look(pending)
+        return updates
 
     def _begin(self) -> None:
         self._search = Search(self._recognizer.decoder, self._recognizer.beam)
@@ -149,66 +145,74 @@ class Stream:
         self._acceptable = False  # Whether the sentence may stand as it is at that deadline.
 
     def _advance(self, search: Search, clock: Clock, stretch: Stretch) -> Path | None:
-        for _, piece in self._model.score([stretch]):
-            search.feed(piece.scores)
-            clock.add(piece)
+        # The whole stretch is scored, as in a file, even if its start has been reported.
+        for _, (first, scores) in self._model.score([stretch]):
+            skipped = max(0, self._reported - first)
+            if skipped < len(scores):
+                search.feed(scores[skipped:])
+                clock.add(Piece(first + skipped, scores[skipped:]))
         return search.path(finished=False)
 
-    def _take(self, stretch: Stretch) -> list[Update]:
+    def _take(self, stretch: Stretch, adjoined: bool = False) -> list[Update]:
         """Search a finished stretch, and decide whether the sentence ends with it."""
-        updates = self._expire(stretch.first)
         path = self._advance(self._search, self._clock, stretch)
         done, begun = _spoken(path) if path else ([], [])
         if path is None or not begun:
-            return updates + self._drop()
-        end = stretch.first + len(stretch)
+            return self._drop()
         sure = self._recognizer.confident(path, self._clock, finished=False)
         said = next((words for words in (begun, done) if accepts(self._whole, words)), None)
         self._acceptable = said is not None
-        if self._clock.frames * self._frame_seconds > LONGEST_SENTENCE_SECONDS:
-            return updates + self._close()
-        if begun != done and len(stretch) * self._frame_seconds > _MAYBE_CUT_SECONDS:
-            wait = 0.0  # The endpointer may have cut unbroken speech; if so, the rest adjoins.
-        elif said is not None and accepts(self._open_ended, said):
-            wait = OPTIONAL_SECONDS
-        elif said is not None and (final := self._final()):
-            self._begin()
-            return [*updates, final]
-        elif sure:
-            wait = PATIENCE_SECONDS  # More may come, and explain an unsure word as noise.
-        else:
-            return updates + self._drop()
-        self._deadline = end + round(wait / self._frame_seconds)
-        return updates + self._partial(sure)
-
-    def _expire(self, earliest: int) -> list[Update]:
-        """End the sentence if no stretch can start in time for it."""
-        if self._deadline is None or earliest <= self._deadline:
+        if self._clock.frames > self._frames(LONGEST_SENTENCE_SECONDS):
+            return self._close()
+        if adjoined and begun != done:  # The endpointer cut unbroken speech, inside a word.
+            self._deadline = stretch.first + len(stretch)
             return []
-        return self._close() if self._acceptable else self._drop()
+        optional = said is not None and accepts(self._open_ended, said)
+        if said is not None and not optional and (final := self._final(self._search, self._clock)):
+            return final
+        if not sure:
+            return self._drop()
+        # What comes next may complete the sentence, or explain an unsure word of it as noise.
+        wait = OPTIONAL_SECONDS if optional else PATIENCE_SECONDS
+        self._deadline = self._frames(sure[-1].end + wait)
+        return self._partial(sure)
 
-    def _final(self) -> Update | None:
-        path = self._search.path()
-        if path is None or not (words := self._recognizer.confident(path, self._clock)):
-            return None
+    def _look(self, pending: Stretch) -> list[Update]:
+        """Search a stretch that is still open, leaving the stream's own search where it is."""
+        now, search, clock = self._cutter.frames, self._search.fork(), deepcopy(self._clock)
+        # It is normalised and scored afresh each time, so a long one is looked at less often.
+        self._next_look = now + max(self._frames(PARTIAL_SECONDS), len(pending) // 32)
+        path = self._advance(search, clock, pending)
+        if path is None:
+            return []
+        sure, (done, begun) = self._recognizer.confident(path, clock, False), _spoken(path)
+        if sure and done == begun:
+            due = self._frames(sure[-1].end + PAUSE_SECONDS)
+            if now < due:
+                self._next_look = min(due, self._next_look)
+            elif accepts(self._whole, done) and not accepts(self._open_ended, done):
+                last = next(word for word in reversed(path.words) if word.entry.output)
+                if final := self._final(search, clock):
+                    self._reported = now - (clock.frames - last.end) // 2
+                    return final
+        return self._partial(sure)
+
+    def _final(self, search: Search, clock: Clock) -> list[Update]:
+        """End the sentence, if the search has one with words that the model is sure of."""
+        path = search.path()
+        if path is None or not (words := self._recognizer.confident(path, clock)):
+            return []
+        self._begin()
         self._shown = ()
-        return Update(words, path.score, self.seconds, final=True)
+        return [Update(words, path.score, self.seconds, final=True)]
 
     def _close(self) -> list[Update]:
-        final = self._final()
-        return ([final] if final else []) + self._drop()
+        """Stop waiting. Half a PIN is dropped, where the grammar could force out a whole one."""
+        return (self._final(self._search, self._clock) if self._acceptable else []) or self._drop()
 
     def _drop(self) -> list[Update]:
         self._begin()
         return self._partial(())
-
-    def _peek(self, pending: Stretch) -> list[Update]:
-        # An open stretch is normalised afresh each time, so a long one is looked at less often.
-        gap = max(round(PARTIAL_SECONDS / self._frame_seconds), len(pending) // 8)
-        self._next_partial = self._cutter.frames + gap
-        clock = deepcopy(self._clock)
-        path = self._advance(self._search.fork(), clock, pending)
-        return self._partial(self._recognizer.confident(path, clock, False)) if path else []
 
     def _partial(self, words: tuple[Word, ...]) -> list[Update]:
         before, self._shown = self._shown, tuple(word.word for word in words)

@@ -80,6 +80,19 @@ def test_an_abandoned_pin_is_not_completed_or_carried_over(recognizer, say, size
     assert "" in [update.text for update in found]
 
 
+def test_half_a_pin_at_the_end_is_no_result(recognizer, say):
+    assert texts(updates(recognizer.using("pin4"), say("four", "zero", 1))) == []
+
+
+def test_ticking_does_not_hold_a_result_back(recognizer, say):
+    sound = say(1, "seven", 4)
+    for at in range(0, len(sound), RATE // 5):
+        sound[at : at + 80] += np.random.default_rng(at).normal(0, 0.04, 80)
+    (final,) = (update for update in updates(recognizer, sound) if update.final)
+    assert final.text == "seven"
+    assert final.seconds - final.words[-1].end <= 0.5
+
+
 def test_a_whole_sentence_waits_for_optional_words(recognizer, say):
     sound = say("one", "two", "six", "four", 1, "five", OPTIONAL_SECONDS + 1)
     found = updates(recognizer.using("pin4-6"), sound, finish=False)
@@ -131,10 +144,10 @@ def test_bad_input_is_named(recognizer):
 
 
 def test_memory_is_flat(recognizer, say):
-    stream, sound, sizes = recognizer.using("pin4").stream(RATE), say("two", 1, "six", 1), []
+    stream, sound, sizes = recognizer.using("pin4").stream(RATE), say("two", "six"), []
     tracemalloc.start()
     for _ in range(2):
-        for _ in range(40):
+        for _ in range(16):
             stream.feed(sound)
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])

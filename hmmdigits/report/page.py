@@ -1,13 +1,14 @@
 """An evaluation as one self-contained HTML page."""
 
 from collections import defaultdict
+from math import inf
 from pathlib import Path
 
 from hmmdigits.files import StrPath, read_text, write_text
 from hmmdigits.report.evaluation import PHONE_METHOD
 from hmmdigits.report.model import size
 from hmmdigits.report.network_svg import network_svg
-from hmmdigits.report.page_charts import confusion_matrix, error_bars, training_curve
+from hmmdigits.report.page_charts import OPEN_BARS, confusion_matrix, error_bars, training_curve
 from hmmdigits.report.page_html import card, scrolling, table, text
 from hmmdigits.report.page_recordings import recordings, short_name, worst
 from hmmdigits.scoring.counts import Counts
@@ -58,7 +59,7 @@ def _words(evaluation: Evaluation) -> list[str]:
     vocabulary = evaluation.recognizers[0].model.vocabulary
     words = {word for pair in evaluation.confusions for word in pair if word is not None}
     numerals = {word: vocabulary.as_numerals([word]) for word in words}
-    return sorted(words, key=lambda w: (not numerals[w].isdecimal(), numerals[w].zfill(9), w))
+    return sorted(words, key=lambda w: (int(numerals[w]) if numerals[w].isdecimal() else inf, w))
 
 
 def _header(evaluation: Evaluation) -> str:
@@ -134,6 +135,8 @@ def _by_word(evaluation: Evaluation, words: list[str]) -> str:
     for pair, times in evaluation.confusions.items():
         counts[pair[0]] += Counts.of([pair] * times)
     rows = [(text(word), counts[word]) for word in words if word in counts]
+    if len(rows) > OPEN_BARS:
+        rows.sort(key=lambda row: -row[1].error_rate)
     return card("Error by word", "How often each was misheard or missed.", error_bars("Word", rows))
 
 
@@ -158,4 +161,6 @@ def _training(evaluation: Evaluation) -> str:
 def _grammar(evaluation: Evaluation) -> str:
     model = evaluation.recognizers[0].model
     drawing = scrolling(f'<div class="network">{network_svg(model.grammar)}</div>')
-    return card("Grammar", f"What may be said under {text(model.grammar_name)}.", drawing)
+    return card(
+        "Grammar", f"What may be said under <code>{text(model.grammar_name)}</code>.", drawing
+    )

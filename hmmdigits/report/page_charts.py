@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from string import ascii_uppercase
 
 from hmmdigits.acoustic.model import Pass
 from hmmdigits.report.page_html import table, text
 from hmmdigits.scoring.alignment import Pair
 from hmmdigits.scoring.counts import Counts
 
-_OPEN_BARS = 15  # The rest fold away.
+OPEN_BARS = 12  # The rest fold away.
 _MATRIX_WORDS, _LISTED = 30, 30
 _CURVE_HEIGHT = 180
 
@@ -23,7 +24,7 @@ def error_bars(heading: str, rows: Sequence[tuple[str, Counts]]) -> str:
         return [name, bar, f"{counts.error_rate:.1f}%", f"{counts.errors:,}/{counts.total:,}"]
 
     header, lines = [heading, "", "Error", "Words"], [cells(*row) for row in rows]
-    shown, rest = table(header, lines[:_OPEN_BARS], "bars"), lines[_OPEN_BARS:]
+    shown, rest = table(header, lines[:OPEN_BARS], "bars"), lines[OPEN_BARS:]
     more = f"<details><summary>{len(rest):,} more</summary>{table(header, rest, 'bars')}</details>"
     return shown + more * bool(rest)
 
@@ -69,9 +70,10 @@ def training_curve(curves: Sequence[Sequence[Pass]]) -> str:
         passes = len(list(run))
         left, width = 100 * at / len(longest), 100 * passes / len(longest)
         band = "band" if number % 2 else "gap"
+        letter = ascii_uppercase[(number - 1) % len(ascii_uppercase)]
         shapes.append(f'<rect class="{band}" x="{left:.2f}%" width="{width:.2f}%" height="92%"/>')
-        shapes.append(f'<text x="{left + width / 2:.2f}%" y="100%" class="stage">{number}</text>')
-        stages.append(f"<li><b>{number}</b> {text(stage)}</li>")
+        shapes.append(f'<text x="{left + width / 2:.2f}%" y="100%" class="stage">{letter}</text>')
+        stages.append(f"<li><b>{letter}</b> {text(stage)}</li>")
         at += passes
     plot = []
     for curve in curves:  # In per cent, so that the drawing fits any width and the type stays put.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from hmmdigits.audio.read import read_audio
 from hmmdigits.errors import InputError
 from hmmdigits.recognizer import Recognizer
-from hmmdigits.report.page_html import text
+from hmmdigits.report.page_html import scrolling, text
 from hmmdigits.report.page_images import playable, spectrogram
 from hmmdigits.search.results import Word
 from hmmdigits.workflows.evaluate import Evaluation, Trial
@@ -17,7 +17,7 @@ SHOWN = 12
 _WINDOW_SECONDS, _ALIGNED_SECONDS, _WIDE_SECONDS = 10.0, 120.0, 2.5
 _QUOTED_WORDS = 16
 
-_Span = tuple[str, float, float, str]  # Label, start, end, CSS class.
+_Span = tuple[str, float, float, str]  # HTML, start, end, CSS class.
 
 
 def worst(trials: Iterable[Trial]) -> list[Trial]:
@@ -46,8 +46,8 @@ def _tier(name: str, spans: Iterable[_Span], start: float, seconds: float) -> st
         left, right = (min(100, max(0, 100 * (time - start) / seconds)) for time in (first, last))
         if right > left:
             place = f"left:{left:.2f}%;width:{right - left:.2f}%"
-            boxes.append(f'<span class="{kind}" style="{place}">{text(label)}</span>')
-    return f'<span class="note">{name}</span><div class="tier">{"".join(boxes)}</div>'
+            boxes.append(f'<span class="{kind}" style="{place}">{label}</span>')
+    return f'<span class="note">{name}</span><div class="tier {name}">{"".join(boxes)}</div>'
 
 
 def _quoted(words: Sequence[str | None]) -> str:
@@ -70,20 +70,22 @@ def _picture(trial: Trial, recognizer: Recognizer, with_audio: bool) -> str:
         with suppress(InputError):  # The model cannot say the words, or fit them in.
             aligned = recognizer.align(utterance, utterance.text).words
     heard = [
-        (f"{word.word} {word.confidence:.0%}", word.start, word.end, "wrong" if wrong else "")
-        for word, wrong in zip(result.words, mistaken, strict=True)
+        (f"{text(w.word)}<small>{w.confidence:.0%}</small>", w.start, w.end, "wrong" * wrong)
+        for w, wrong in zip(result.words, mistaken, strict=True)
     ]
-    phones = [(p.phone, p.start, p.end, "phone") for word in aligned for p in word.phones]
+    phones = [(text(p.phone), p.start, p.end, "phone") for word in aligned for p in word.phones]
     window = start, audio.seconds
     rows = [
         _tier("heard", heard, *window),
         f'<span></span><img alt="Spectrogram" src="{spectrogram(audio)}">',
-        _tier("said", [(word.word, word.start, word.end, "") for word in aligned], *window),
-        _tier("", phones, *window) if len(phones) > len(aligned) else "",
+        _tier("said", [(text(w.word), w.start, w.end, "") for w in aligned], *window),
+        _tier("", phones, *window) if len(phones) > len(aligned) and end <= _WIDE_SECONDS else "",
         f'<span></span><div class="times note"><span>{start:.1f} s</span>{end:.1f} s</div>',
         f'<span></span><audio controls src="{playable(audio)}"></audio>' if with_audio else "",
     ]
-    return f'<div class="tiers">{"".join(rows)}</div>'
+    return scrolling(
+        f'<div class="tiers" style="--seconds:{audio.seconds:.1f}">{"".join(rows)}</div>'
+    )
 
 
 def recordings(evaluation: Evaluation, trials: Iterable[Trial], with_audio: bool) -> str:

@@ -26,7 +26,7 @@ function render() {
   $("record").textContent = take ? "Stop" : prompt ? "Record" : "Next speaker";
   $("record").classList.toggle("on", !!take);
   $("record").classList.toggle("mic", !!prompt);
-  $("keep").hidden = !refused || busy;
+  $("keep").hidden = !refused || refused.fault === "silent" || busy;
   $("keep").textContent = refused?.fault ? "Keep it anyway" : "Save again";
   $("play").disabled = busy || !(refused || done);
   $("retake").disabled = busy || !done || at < done;

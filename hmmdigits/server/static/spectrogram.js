@@ -84,10 +84,11 @@ export class Spectrogram {
   draw() {
     this.due ||= requestAnimationFrame(() => {
       this.due = 0;
-      const { clientWidth: width, clientHeight: height } = this.canvas;
-      Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+      const { clientWidth, clientHeight: height } = this.canvas, gutter = 42, width = clientWidth - gutter;
+      Object.assign(this.canvas, { width: clientWidth * devicePixelRatio, height: height * devicePixelRatio });
       const pen = this.canvas.getContext("2d"), first = Math.max(0, this.columns - COLUMNS);
       pen.scale(devicePixelRatio, devicePixelRatio);
+      pen.translate(gutter, 0);
       const band = 28, shift = (first % COLUMNS) * width / COLUMNS; // The strip is a ring.
       for (const left of [-shift, width - shift]) pen.drawImage(this.strip, left, band, width, height - band);
       const x = (time) => (time / this.seconds - first / COLUMNS) * width;
@@ -101,9 +102,9 @@ export class Spectrogram {
         pen.fillStyle = "#fff";
         if (span > 8) pen.fillText(label, left + span / 2, band / 2, span + 6);
       }
-      if (!this.columns) return;
+      pen.clearRect(-gutter, 0, gutter, height);
       Object.assign(pen, { font: "11px system-ui, sans-serif", textAlign: "left", fillStyle: "#ffffffb0" });
-      for (const k of [1, 2, 3]) pen.fillText(`${k} kHz`, 6, height - (height - band) * k * 1000 / TOP_HZ);
+      for (const k of [1, 2, 3]) pen.fillText(`${k} kHz`, 7 - gutter, height - (height - band) * k * 1000 / TOP_HZ);
     });
   }
 }
