@@ -15,11 +15,12 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.stretches import Stretch
 from hmmdigits.features.vectors import cosines, sturdy_log_bands
 
-_LEAST = -100
-_AGAINST_SILENCE = 0.3
 STRIDE = 2
 CONTEXT = 7  # Frames under each input.
 CEPSTRA, TRENDS = 14, 3  # Cosines kept across the bands, and across those frames.
+# The background is each frame's best output, moved this share of the way towards silence: a word
+# is surer when the frames are clearly not silence. No frame's evidence counts past `_DEEPEST`.
+_AGAINST_SILENCE, _DEEPEST = 0.3, -10
 
 
 @lru_cache(maxsize=8)
@@ -71,7 +72,7 @@ class Network:
     weights: tuple[np.ndarray, ...]  # (inputs, width), (3, width, width) ..., (width, states + 1)
     biases: tuple[np.ndarray, ...]
     dilations: tuple[int, ...]
-    log_priors: np.ndarray  # (states + 1,)
+    log_priors: np.ndarray  # (states + 1,) against the median output's
     silence: int  # The one state that all of silence is tied to.
 
     @property
@@ -104,14 +105,15 @@ class Network:
         features = inputs(front_end, np.concatenate(stretches), lengths, layout)
         scores = self.forward(features, layout)[-1]
         scores -= scores.max(axis=1, keepdims=True)
-        np.maximum(scores, _LEAST, out=scores)
-        scores -= self.log_priors + _AGAINST_SILENCE * np.maximum(scores[:, [self.silence]], -10)
+        scores -= self.log_priors + _AGAINST_SILENCE * np.maximum(
+            scores[:, [self.silence]], _DEEPEST
+        )
         framed = np.repeat(scores[:, :-1], STRIDE, axis=0)
         firsts = STRIDE * np.searchsorted(layout.owners, np.arange(len(lengths)))
         return [framed[a : a + n] for a, n in zip(firsts.tolist(), lengths.tolist(), strict=True)]
 
     def scores(self, front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:
-        """Each stretch's (frames, states) log scores, less those of each frame's best output."""
+        """Each stretch's (frames, states) log scores, less the background's."""
         return self.band_scores(front_end, [s.measures[:, : front_end.filters] for s in stretches])
 
     def fits(self, front_end: FrontEnd, states: int) -> bool:
@@ -123,7 +125,11 @@ class Network:
             *[(width, states + 1), *[(width,)] * (len(self.dilations) + 1), *[(states + 1,)] * 2],
         ]
         whole = [a.shape for a in arrays] == shapes and all(np.isfinite(a).all() for a in arrays)
-        return whole and 0 < min(self.dilations, default=0) <= self.gap <= 100
+        return (
+            whole
+            and 0 <= self.silence < states
+            and 0 < min(self.dilations, default=0) <= self.gap <= 100
+        )
 
     def describe(self) -> str:
         """A phrase for `hmmdigits info`."""

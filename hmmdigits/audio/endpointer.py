@@ -15,6 +15,8 @@ RISE_DB = 10.0  # Over the floor, in the mean of the two groups that rise most.
 DEPTH_DB = 48.0  # The floor is never further than this under the recent peak.
 LONGEST_SECONDS = 10.0  # A longer stretch is cut at its quietest recent frame.
 SEARCHED_SECONDS = 3.0
+BRIEF_SECONDS = 0.5  # Audio this short may be one tightly trimmed word, with no floor to see.
+_NOTHING = 1e-9
 
 
 def _trailing(how: np.ufunc, values: np.ndarray, span: int) -> np.ndarray:
@@ -40,7 +42,8 @@ class Endpointer:
         self._smoothing, self._hangover = frames(SMOOTHING_SECONDS), frames(HANGOVER_SECONDS)
         self._lead, self._memory = frames(LEAD_SECONDS), frames(MEMORY_SECONDS)
         self._longest, self._searched = frames(LONGEST_SECONDS), frames(SEARCHED_SECONDS)
-        self._history: np.ndarray | None = None
+        self._shortest = frames(BRIEF_SECONDS)
+        self._history = np.zeros((0, GROUPS))
         self._frames = 0
         self._last_end = 0
         self.open_since: int | None = None
@@ -50,15 +53,19 @@ class Endpointer:
         """The earliest frame that a stretch still to come can hold."""
         if self.open_since is not None:
             return self.open_since
-        return max(self._last_end, self._frames - self._lead)
+        return 0 if self._brief else max(self._last_end, self._frames - self._lead)
+
+    @property
+    def _brief(self) -> bool:
+        return not self._last_end and 0 < self._frames <= self._shortest
 
     def feed(self, bands: np.ndarray) -> list[tuple[int, int]]:
         """Take (frames, bands) powers; return the stretches that they complete."""
         if not len(bands):
             return []
         edges = np.arange(GROUPS) * bands.shape[1] // GROUPS
-        groups = np.add.reduceat(bands, edges, axis=1, dtype=np.float64) + 1e-9
-        if self._history is None:
+        groups = np.add.reduceat(bands, edges, axis=1, dtype=np.float64) + _NOTHING
+        if not self._frames:
             self._history = np.repeat(groups[:1], self._smoothing - 1, axis=0)
         powers = np.concatenate([self._history, groups])
         self._history = powers[-(max(self._memory, self._searched) + self._smoothing) :]
@@ -84,7 +91,10 @@ class Endpointer:
 
     def finish(self) -> list[tuple[int, int]]:
         """Close the stretch that is open, if one is."""
-        first, self.open_since, self._last_end = self.open_since, None, self._frames
+        first = (
+            0 if self._brief and self._history.max() > 2 * _NOTHING * GROUPS else self.open_since
+        )
+        self.open_since, self._last_end = None, self._frames
         return [] if first is None else [(first, self._frames)]
 
     def _sounding(self, levels: np.ndarray) -> np.ndarray:

@@ -60,8 +60,8 @@ class Mix(BaseStep, frozen=True, tag="split"):
 class Learn(BaseStep, frozen=True, tag="network"):
     """Train a small network to score the states in place of the Gaussians."""
 
-    updates: Annotated[int, Meta(ge=1, le=10**7)] = 2000
-    width: Annotated[int, Meta(ge=8, le=2048)] = 96
+    updates: Annotated[int, Meta(ge=1, le=10**7)] = 2400
+    width: Annotated[int, Meta(ge=8, le=2048)] = 112
     seed: Annotated[int, Meta(ge=0)] = 0
 
     @property

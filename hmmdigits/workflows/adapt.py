@@ -17,7 +17,7 @@ from hmmdigits.recognizer import Recognizer
 from hmmdigits.training.adaptation import Take, adapted
 
 MOST_SECONDS = 1200  # Of one person's audio; more would add time and little else.
-SHARES = (0.4, 0.6, 0.8, 0.9)  # Of each word's recordings, the surest, in each round.
+SHARES = (0.4, 0.65, 0.85)  # Of each word's recordings, the surest, in each round.
 
 _log = logging.getLogger(__name__)
 
@@ -74,7 +74,10 @@ def adapt(recognizer: Recognizer, corpus: Corpus | StrPath) -> Recognizer:
 def _surest(
     recognizer: Recognizer, recordings: Sequence[list[Stretch]], share: float
 ) -> list[Take]:
-    """The most confident recordings, taken word by word so that no word crowds out another."""
+    """The most confident recordings, taken word by word so that no word crowds out another.
+
+    A word that was heard only once or twice is as likely a mistake, and gives none or one.
+    """
     by_word: dict[str, list[tuple[float, Take]]] = defaultdict(list)
     for stretches, pieces in zip(recordings, recognizer.model.score_each(recordings), strict=True):
         path, clock = recognizer.search(recognizer.decoder, pieces)
@@ -85,11 +88,9 @@ def _surest(
         ):
             weakest = min(words, key=lambda word: word.confidence)
             by_word[weakest.word].append((weakest.confidence, Take(stretches, path)))
-    if not by_word:
-        return []
-    quota = max(1, round(share * sum(map(len, by_word.values())) / len(by_word)))
+    quota = share * sum(map(len, by_word.values())) / max(1, len(by_word))
     ranked = (sorted(own, key=lambda pair: -pair[0]) for own in by_word.values())
-    return [take for own in ranked for _, take in own[:quota]]
+    return [take for own in ranked for _, take in own[: int(min(quota, share**0.5 * len(own)))]]
 
 
 def adapt_unsupervised(recognizer: Recognizer, sources: Iterable[Source]) -> Recognizer:

@@ -22,6 +22,11 @@ class Clip:
     first: int  # The frames from `first` up to `end` hold all the words.
     end: int
 
+    @property
+    def said(self) -> np.ndarray:
+        """The band powers of the words."""
+        return self.bands[self.first : self.end]
+
 
 def silence_label(hmms: HmmSet) -> int:
     """The one output that stands for all the states of silence."""

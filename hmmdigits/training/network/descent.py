@@ -1,4 +1,8 @@
-"""Gradient descent on frame cross-entropy."""
+"""Gradient descent on frame cross-entropy.
+
+The residual layers take orthogonalised momentum steps (Muon), which reach a given loss in far
+fewer updates than Adam's; the other arrays take AdamW's.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,11 +13,10 @@ from hmmdigits.acoustic.network import Layout, Network, inputs
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.training.network.material import Example
 
-DILATIONS = (1, 3, 5)
-BATCH_FRAMES = 1200
-RATE, DECAY = 3e-3, 0.1
-MUON = 0.03
-SMOOTHING = 0.0
+_DILATIONS = (1, 2, 4, 8)  # Together they see a third of a second each way.
+_BATCH_FRAMES = 1200
+_ADAM_RATE, _ADAM_DECAY = 3e-3, 0.1
+_MUON_RATE, _MUON_DECAY = 0.03, 0.02
 _WARM_UP = 30
 _SURVEYED_FRAMES = 40_000
 
@@ -42,7 +45,7 @@ def untrained(
     counts = np.bincount(labels, minlength=outputs)
     counts = counts + 0.2 * counts.mean()
     rng, size = np.random.default_rng(seed), features.shape[1]
-    shapes = [(size, width), *[(3, width, width)] * len(DILATIONS), (width, outputs)]
+    shapes = [(size, width), *[(3, width, width)] * len(_DILATIONS), (width, outputs)]
     weights = [
         rng.standard_normal(s, np.float32) / np.float32(np.prod(s[:-1])) ** 0.5 for s in shapes
     ]
@@ -51,7 +54,7 @@ def untrained(
         scale=1 / (features.std(axis=0) + np.float32(1e-3)),
         weights=(*weights[:-1], 0.1 * weights[-1]),
         biases=tuple(np.zeros(shape[-1], np.float32) for shape in shapes),
-        dilations=DILATIONS,
+        dilations=_DILATIONS,
         silence=silence,
         log_priors=np.log(counts / np.median(counts)).astype(np.float32),
     )
@@ -73,8 +76,7 @@ def gradients(
     error /= error.sum(axis=1, keepdims=True)
     right = np.arange(len(labels)), labels
     loss = -float(np.log(error[right]).mean())
-    error[right] -= 1 - SMOOTHING
-    error -= SMOOTHING / error.shape[1]
+    error[right] -= 1
     error /= len(labels)
     ones = np.ones(len(layout.mask), np.float32)
     weights, biases = [layers[-1][layout.rows].T @ error], [ones[: len(error)] @ error]
@@ -126,19 +128,19 @@ def descend(
     means, squares = ([np.zeros_like(array) for array in arrays] for _ in range(2))
     for update in range(1, updates + 1):
         loss, slopes = gradients(
-            network, *_batch(front_end, draw, BATCH_FRAMES, network.gap), heard
+            network, *_batch(front_end, draw, _BATCH_FRAMES, network.gap), heard
         )
         pace = speed * min(update / _WARM_UP, 1 - (update - 1) / updates)
         for array, slope, mean, square in zip(arrays, slopes, means, squares, strict=True):
             mean += 0.1 * (slope - mean)
-            if array.ndim == 3 and MUON:
+            if array.ndim == 3:
                 step = _orthogonal((mean + 0.1 * (slope - mean)).reshape(-1, array.shape[2]))
-                array *= 1 - pace * MUON * DECAY * 0.2
-                array -= pace * MUON * step.reshape(array.shape)
+                array *= 1 - pace * _MUON_RATE * _MUON_DECAY
+                array -= pace * _MUON_RATE * step.reshape(array.shape)
                 continue
             square += 0.01 * (slope * slope - square)
-            array *= 1 - pace * RATE * DECAY * (array.ndim > 1)
-            array -= pace * RATE * (1 - 0.99**update) ** 0.5 * mean / (np.sqrt(square) + 1e-8)
+            array *= 1 - pace * _ADAM_RATE * _ADAM_DECAY * (array.ndim > 1)
+            array -= pace * _ADAM_RATE * (1 - 0.99**update) ** 0.5 * mean / (np.sqrt(square) + 1e-8)
         if report:
             report(loss)
     return network

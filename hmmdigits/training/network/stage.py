@@ -28,8 +28,9 @@ from hmmdigits.training.trainer import Trainer
 MOST_SECONDS = 4 * 3600  # A larger corpus is sampled; descent would not get through more.
 _USUAL_SECONDS = 1200  # `updates` is for this much audio, and grows as the root of more.
 _REHEARSAL = 0.2  # The share of the updates that come before the estimate, without its speakers.
-_PENALTIES = (-4, -8, -14, -22, -32, -45, -60, -80)
+_PENALTIES = (-8, -14, -22, -32, -45, -60, -80, -110)
 _PENALTY_FRAMES = 30_000
+_ADAPT_UPDATES, _ADAPT_SPEED = 120, 0.3
 
 
 def _shard_clips(shard: Shard, graphs: Graphs, model: Model, every: int) -> list[Clip]:
@@ -114,8 +115,5 @@ def adapt_network(model: Model, network: Network, clips: Sequence[Clip]) -> Netw
     material.use(clips)
     heard = np.zeros(len(network.log_priors), bool)
     heard[np.concatenate([clip.labels for clip in clips])] = heard[[network.silence, -1]] = True
-    updates = min(ADAPT_UPDATES, 20 + 5 * len(clips))
-    return descend(network, model.front_end, material.draw, updates, None, ADAPT_SPEED, heard)
-
-
-ADAPT_UPDATES, ADAPT_SPEED = 120, 0.3
+    updates = min(_ADAPT_UPDATES, 20 + 5 * len(clips))
+    return descend(network, model.front_end, material.draw, updates, None, _ADAPT_SPEED, heard)
