@@ -22,6 +22,7 @@ class FlatStart(BaseStep, frozen=True, tag="flat_start"):
 
     phone_states: _States = 3
     word_states: _States = 10
+    lengthen_phones: bool = False  # Give phones more states, until the mean word has word_states.
     # The floor, as a share of the data's variance, is variance_floor + speaker_floor / speakers.
     variance_floor: Annotated[float, Meta(gt=0, le=100)] = 0.01
     speaker_floor: _Amount = 0.0

@@ -1,6 +1,7 @@
 """Runs a recipe's steps over the shards."""
 
 import logging
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -33,6 +34,9 @@ def flat_hmms(data: TrainingData, vocabulary: Vocabulary, step: FlatStart) -> Hm
     share = step.variance_floor + step.speaker_floor / len(data.speakers)
     floor = min(share, max(_MAX_FLOOR, step.variance_floor)) * flat.mean_and_variance(total)[1]
     size = step.word_states if vocabulary.whole_word else step.phone_states
+    if step.lengthen_phones:
+        lengths = [len(vocabulary.lexicon[word][0].phones) for word in vocabulary.words]
+        size = max(size, math.ceil(step.word_states * len(lengths) / sum(lengths)))
     phones = {p for own in vocabulary.lexicon.values() for entry in own for p in entry.phones}
     sizes = dict.fromkeys(sorted(phones - {SILENCE}), size)
     if 0 < quiet[0, 0] < total[0, 0]:
