@@ -1,19 +1,34 @@
 """Linear prediction, for many frames at once."""
 
+import math
+
 import numpy as np
 
+from hmmdigits.jit import kernel
 
-def predictor(autocorrelation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Levinson-Durbin on (frames, order + 1) lags: A(z)'s coefficients from 1 up, and the error."""
-    lags = autocorrelation.T.astype(np.float64)
-    polynomial = np.zeros_like(lags)
+_BLOCK_FRAMES = 2048  # So many frames' recursions stay in the cache.
+_NEGLIGIBLE = 1e-24  # A squared off-diagonal element that moves no eigenvalue by over 1e-12.
+_MAX_SWEEPS = 60
+
+
+def _levinson(autocorrelation: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A(z)'s coefficients and the reflection coefficients, both from 1 up, and the error."""
+    lags = np.ascontiguousarray(autocorrelation.T, np.float64)
+    polynomial, reflections = np.zeros_like(lags), np.ones_like(lags)
     polynomial[0] = 1
     error = lags[0].copy()
     for order in range(1, len(lags)):
         reflection = -np.einsum("if,if->f", polynomial[:order], lags[order:0:-1]) / error
         polynomial[1 : order + 1] += reflection * polynomial[order - 1 :: -1]
         error *= 1 - reflection**2
-    return polynomial.T, error
+        reflections[order] = reflection
+    return polynomial.T, reflections.T, error
+
+
+def predictor(autocorrelation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Levinson-Durbin on (frames, order + 1) lags: A(z)'s coefficients from 1 up, and the error."""
+    polynomial, _, error = _levinson(autocorrelation)
+    return polynomial, error
 
 
 def cepstrum(polynomial: np.ndarray, count: int) -> np.ndarray:
@@ -23,3 +38,57 @@ def cepstrum(polynomial: np.ndarray, count: int) -> np.ndarray:
     for n in range(1, count + 1):
         c[n] = -a[n] - np.einsum("k,kf,kf->f", np.arange(1, n) / n, c[1:n], a[n - 1 : 0 : -1])
     return c[1:].T
+
+
+@kernel
+def _diagonalise(diagonals: np.ndarray, squares: np.ndarray) -> None:
+    """Turn each row's symmetric tridiagonal matrix into its eigenvalues, by root-free QL sweeps.
+
+    `squares` holds the off-diagonal elements squared, and then a zero.
+    """
+    for row in range(len(diagonals)):
+        d, e = diagonals[row], squares[row]
+        for top in range(len(d) - 1):
+            for _ in range(_MAX_SWEEPS):
+                end = top
+                while e[end] > _NEGLIGIBLE:
+                    end += 1
+                if end == top:
+                    break
+                half = (d[top + 1] - d[top]) / 2
+                shift = d[top] - e[top] / (half + math.copysign(math.sqrt(half**2 + e[top]), half))
+                cos2, sin2, gamma = 1.0, 0.0, d[end] - shift
+                pivot = gamma * gamma
+                for i in range(end - 1, top - 1, -1):
+                    norm, old_cos2, old_gamma = pivot + e[i], cos2, gamma
+                    e[i + 1] = sin2 * norm
+                    cos2, sin2 = pivot / norm, e[i] / norm
+                    gamma = cos2 * (d[i] - shift) - sin2 * old_gamma
+                    d[i + 1] = old_gamma + (d[i] - gamma)
+                    pivot = gamma * gamma / cos2 if cos2 else old_cos2 * e[i]
+                e[top], d[top] = sin2 * pivot, shift + gamma
+
+
+def _squared_roots(steps: np.ndarray) -> np.ndarray:
+    """The positive x**2 at which the last of p[n + 1] = x p[n] - steps[n] p[n - 1] is zero."""
+    size = (steps.shape[1] + 1) // 2
+    padded = np.zeros((len(steps), 2 * size + 1))
+    padded[:, : steps.shape[1]] = steps
+    diagonals = padded[:, :-1:2] + padded[:, 1::2]
+    _diagonalise.sized(2 * len(steps) * size**2)(diagonals, padded[:, 1::2] * padded[:, 2::2])
+    return diagonals
+
+
+def line_frequencies(autocorrelation: np.ndarray) -> np.ndarray:
+    """The (frames, order) rising line spectral frequencies of `predictor`'s A(z), in radians.
+
+    In x = 2 cos(w / 2), the sum and difference polynomials of successive orders each obey a
+    three-term recurrence (the split Levinson algorithm). Their roots are therefore eigenvalues of
+    tridiagonal matrices, and no close pair can be missed as it can in a search on a grid.
+    """
+    squares = np.empty((len(autocorrelation), autocorrelation.shape[1] - 1))
+    for at in range(0, len(squares), _BLOCK_FRAMES):
+        k = _levinson(autocorrelation[at : at + _BLOCK_FRAMES])[1]
+        recurrences = (1 + k[:, :-1]) * (1 - k[:, 1:]), (1 - k[:, 1:-1]) * (1 + k[:, 2:])
+        squares[at : at + _BLOCK_FRAMES] = np.hstack([_squared_roots(r) for r in recurrences])
+    return np.sort(np.arccos(np.clip(squares / 2 - 1, -1, 1)), axis=1)

@@ -14,7 +14,7 @@ _Decibels = Annotated[float, Meta(gt=0, le=200)]
 class FrontEnd(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """How samples become feature vectors. The defaults give HTK's MFCC_0_D_A."""
 
-    kind: Literal["mfcc", "plp", "fbank"] = "mfcc"
+    kind: Literal["mfcc", "plp", "lsf", "fbank"] = "mfcc"
     rate: Annotated[int, Meta(ge=2000, le=384_000)] = 16_000
     window_ms: _Milliseconds = 25.0
     shift_ms: _Milliseconds = 10.0
@@ -25,7 +25,7 @@ class FrontEnd(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     filters: Annotated[int, Meta(ge=2, le=256)] = 26
     low_hz: _Hertz | None = None
     high_hz: _Hertz | None = None
-    coefficients: Annotated[int, Meta(ge=1, le=256)] = 12
+    coefficients: Annotated[int, Meta(ge=1, le=256)] = 12  # For LSF, the predictor's order.
     lpc_order: Annotated[int, Meta(ge=1, le=256)] = 12  # For PLP.
     lifter: Annotated[int, Meta(ge=0, le=1000)] = 22
     c0: bool = True
@@ -41,6 +41,8 @@ class FrontEnd(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     # Cut at pauses; scale each stretch to its loudest frame, with a floor `floor_db` under that.
     sturdy: bool = False
     floor_db: _Decibels = 50.0
+    # False after training on HTK feature files, which do not say how they were made from audio.
+    from_audio: bool = True
 
     def __post_init__(self) -> None:
         if self.sturdy and not self.power:
@@ -66,6 +68,11 @@ class FrontEnd(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     def frame_seconds(self) -> float:
         """Seconds from one frame to the next."""
         return self.shift / self.rate
+
+    @property
+    def lags(self) -> int:
+        """How many lags of each frame's autocorrelation are measured."""
+        return self.coefficients + 1 if self.kind == "lsf" else 0
 
     @property
     def dimension(self) -> int:

@@ -17,7 +17,8 @@ def _mel(hertz: np.ndarray | float) -> np.ndarray:
 
 
 def _fft_size(front_end: FrontEnd) -> int:
-    return 1 << (front_end.window - 1).bit_length()
+    # Padding keeps the lags from wrapping round.
+    return 1 << (front_end.window + front_end.lags - 1).bit_length()
 
 
 def _filter_rate(front_end: FrontEnd) -> float:
@@ -51,6 +52,28 @@ def _filter_bank(front_end: FrontEnd) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
+def _lag_basis(size: int, lags: int, low: float, high: float) -> np.ndarray:
+    """(bins, lags), from a power spectrum to the autocorrelation of a band of it.
+
+    The band, in shares of the rate, is stretched over the whole circle, so that no pole is spent
+    on what lies outside it.
+    """
+    first = min(round(low * size), size // 2 - 1)
+    last = max(first + 1, round(high * size))
+    angles = np.linspace(0, np.pi, last - first + 1)
+    basis = np.zeros((size // 2 + 1, lags))
+    basis[first : last + 1] = 2 * size * np.cos(np.outer(angles, np.arange(lags)))
+    basis[[first, last]] /= 2
+    return basis
+
+
+def analysed_band(front_end: FrontEnd) -> tuple[float, float]:
+    """The lowest and highest frequency used, as shares of the rate."""
+    rate = front_end.rate
+    return (front_end.low_hz or 0) / rate, min((front_end.high_hz or rate) / rate, 0.5)
+
+
+@lru_cache(maxsize=16)
 def _taper(front_end: FrontEnd) -> np.ndarray:
     shape = np.hamming(front_end.window) if front_end.hamming else np.ones(front_end.window)
     return (shape * FULL_SCALE).astype(np.float32)
@@ -70,10 +93,13 @@ def _measure_block(front_end: FrontEnd, frames: np.ndarray, padded: np.ndarray) 
     # A float32 factor keeps numpy on its float32 transform, which is twice as fast.
     spectrum = np.abs(np.fft.rfft(padded, norm="forward"))
     size = padded.shape[1]
-    measures = np.zeros((len(frames), front_end.filters + 1), np.float32)
+    measures = np.zeros((len(frames), front_end.filters + front_end.lags + 1), np.float32)
+    if front_end.lags:
+        basis = _lag_basis(size, front_end.lags, *analysed_band(front_end))
+        measures[:, front_end.filters : -1] = np.square(spectrum, dtype=np.float64) @ basis
     if front_end.power:
         spectrum, size = np.square(spectrum, out=spectrum), size * size
-    np.multiply(spectrum @ _filter_bank(front_end), size, out=measures[:, :-1])
+    np.multiply(spectrum @ _filter_bank(front_end), size, out=measures[:, : front_end.filters])
     if front_end.energy and front_end.raw_energy:
         measures[:, -1] = np.vecdot(frames, frames) * FULL_SCALE**2
     elif front_end.energy:
@@ -82,9 +108,9 @@ def _measure_block(front_end: FrontEnd, frames: np.ndarray, padded: np.ndarray) 
 
 
 def measure_frames(front_end: FrontEnd, samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Measure the frames that begin at `starts`: (frames, filter outputs and then the energy)."""
+    """Measure the frames that begin at `starts`: (frames, filter outputs + lags + the energy)."""
     if not len(starts):
-        return np.zeros((0, front_end.filters + 1), np.float32)
+        return np.zeros((0, front_end.filters + front_end.lags + 1), np.float32)
     windows = sliding_window_view(samples, front_end.window)
     size = _fft_size(front_end)
     rows = max(1, _BLOCK_SAMPLES // size)

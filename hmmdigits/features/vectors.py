@@ -14,6 +14,7 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import centre_frequencies, split_rows
 
 _LOUD = 0.01  # The mean of a sturdy stretch is taken over the frames within 20 dB of its loudest.
+_WHITE = 1e-6  # Of a frame's power; it outweighs the rounding of its lags, so A(z) stays stable.
 
 
 def _over_stretch(how: np.ufunc, values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -73,6 +74,21 @@ def _plp(front_end: FrontEnd, log_bands: np.ndarray) -> np.ndarray:
     return (cepstra[:, orders] * _lifter(front_end, orders)).astype(np.float32)
 
 
+def _lsf(front_end: FrontEnd, lags: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Line spectral frequencies in radians, then the log power as c0."""
+    lags = lags.astype(np.float64)
+    power = lags[:, 0] + 1e-20
+    peak = _peak(power, lengths) if front_end.sturdy else np.ones(len(power))
+    floor = peak * 10 ** (-front_end.floor_db / 10) if front_end.sturdy else 1.0
+    lags[:, 0] = power * (1 + _WHITE) + floor
+    values = lpc.line_frequencies(lags)
+    if front_end.c0:
+        values = np.column_stack([values, np.log(lags[:, 0] / peak)])
+    if front_end.sturdy and front_end.subtract_mean:
+        values -= front_end.subtract_mean * _mean(values, power >= _LOUD * peak, lengths)
+    return values.astype(np.float32)
+
+
 def _log_energy(front_end: FrontEnd, energy: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     logs = np.log(np.maximum(energy, np.float32(1e-20)))
     if not front_end.normalise_energy:
@@ -116,9 +132,11 @@ def complete(front_end: FrontEnd, statics: np.ndarray, lengths: np.ndarray) -> n
 
 
 def statics(front_end: FrontEnd, measures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The coefficients of each frame alone: cepstra, then c0, then the energy."""
+    """The coefficients of each frame alone: cepstra or frequencies, then c0, then the energy."""
     bands = measures[:, : front_end.filters]
-    if front_end.sturdy:
+    if front_end.kind == "lsf":
+        values = _lsf(front_end, measures[:, front_end.filters :][:, : front_end.lags], lengths)
+    elif front_end.sturdy:
         values = sturdy_log_bands(front_end, bands, lengths)
     else:
         values = np.log(np.maximum(bands, 1))

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from hmmdigits.audio.sound import Audio
+from hmmdigits.features.export import column_names
+from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.spectrum import measure
+from hmmdigits.features.stretches import features
+from hmmdigits.features.vectors import vectors
+
+KINDS = ["mfcc", "plp", "lsf", "fbank"]
+
+
+def resonance(hertz=1500, seed=0, size=4000):
+    pole = 0.99 * np.exp(2j * np.pi * hertz / 16000)
+    noise = np.random.default_rng(seed).normal(size=size)
+    return (0.005 * lfilter([1], np.poly([pole, pole.conj()]), noise)).astype(np.float32)
+
+
+def test_lags_lie_between_the_bands_and_the_energy():
+    samples = resonance(size=400)
+    lsf = measure(FrontEnd(kind="lsf", coefficients=59, energy=True), [samples])[0][0]
+    mfcc = measure(FrontEnd(energy=True), [samples])[0][0]
+    np.testing.assert_array_equal([*lsf[:26], lsf[-1]], mfcc)
+    frame = (samples - 0.97 * np.append(samples[0], samples[:-1])) * np.hamming(400) * 32768
+    expected = np.correlate(frame, frame, "full")[399:][:60]
+    np.testing.assert_allclose(lsf[26:-1], expected, atol=1e-5 * expected[0])
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 8000), (500, 4000)])
+def test_the_closest_pair_of_lsfs_marks_a_resonance(low, high):
+    front_end = FrontEnd(kind="lsf", c0=False, deltas=0, low_hz=low, high_hz=high)
+    hertz = low + features(front_end, Audio(resonance(), 16000)).mean(axis=0) / np.pi * (high - low)
+    closest = np.diff(hertz).argmin()
+    assert hertz[closest : closest + 2].mean() == pytest.approx(1500, abs=60)
+
+
+@pytest.mark.parametrize("sturdy", [False, True])
+@pytest.mark.parametrize("order", [12, 59])
+@pytest.mark.parametrize(
+    "samples",
+    [
+        np.zeros(999),
+        np.ones(999),
+        np.sin(np.arange(999)),
+        (-1.0) ** np.arange(999),
+        np.eye(1, 999)[0],
+    ],
+)
+def test_lsfs_stay_ordered_on_silence_and_pure_tones(samples, order, sturdy):
+    front_end = FrontEnd(kind="lsf", coefficients=order, sturdy=sturdy, power=True)
+    values = features(front_end, Audio(samples.astype(np.float32), 16000))
+    assert np.isfinite(values).all()
+    assert (np.diff(values[:, :order], prepend=0, append=np.pi) > 0).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_sturdy_features_ignore_the_level_and_the_batch(kind):
+    front_end = FrontEnd(kind=kind, sturdy=True, power=True, subtract_mean=0.5)
+    alone = features(front_end, Audio(resonance(), 16000))
+    batch = vectors(front_end, measure(front_end, [resonance(700, 1), resonance() / 100]))
+    np.testing.assert_allclose(batch[1], alone, atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "more", [{}, {"c0": False, "deltas": 0}, {"energy": True, "drop_energy": True}]
+)
+def test_the_dimension_and_the_names_fit_the_vectors(kind, more):
+    front_end = FrontEnd(kind=kind, **more)
+    values = features(front_end, Audio(resonance(), 16000))
+    assert values.shape == (23, front_end.dimension)
+    assert len(set(column_names(front_end))) == front_end.dimension
+
+
+def test_deltas_are_regression_slopes():
+    values = features(FrontEnd(deltas=1), Audio(resonance(), 16000))
+    np.testing.assert_allclose(
+        values[9, 13:], np.polyfit(range(5), values[7:12, :13], 1)[0], atol=1e-4
+    )
