@@ -1,0 +1,131 @@
+"""Finding wrong transcripts, with models that did not train on the recording that they judge."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hmmdigits.acoustic.model import Piece
+from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.recordings import batches
+from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.errors import InputError
+from hmmdigits.language.network import repeated
+from hmmdigits.recognizer import Recognizer
+from hmmdigits.training.trainer import Progress
+from hmmdigits.workers import open_workers
+from hmmdigits.workflows.train import train
+
+_FEWEST_TAKES = 3  # A model that has heard a word less often than this cannot judge it.
+_SMALL = 600  # A corpus with fewer words is divided into more parts, so that models hear more.
+_MARGIN = 2.5  # Log likelihood a frame, over the frames where the two readings differ.
+_LEAST_FRAMES = 30
+_OTHER_LENGTH = 2  # A model adds or drops a word far more often than a transcript does.
+_MAX_SAME_LENGTH = 30
+_DISPUTED = 0.3
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Hearing:
+    """What a model made of a recording."""
+
+    words: tuple[str, ...]
+    margin: float  # How much better they fit than the transcript; infinite if that is doubted.
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Training's remarks on each part would only repeat what the check reports."""
+    logger = logging.getLogger("hmmdigits")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+class _Judge:
+    def __init__(self, recognizer: Recognizer, training: Sequence[Utterance]) -> None:
+        self._recognizer, self._vocabulary = recognizer, recognizer.model.vocabulary
+        self._takes = Counter(word for u in training for word in self._vocabulary.resolve(u.words))
+        words = self._vocabulary.words
+        self._of_length = lru_cache(None)(lambda n: recognizer.compile(repeated(words, n)))
+
+    def hear(self, batch: Sequence[Utterance], doubted: set[Utterance]) -> list[Hearing | None]:
+        heard = zip(batch, self._recognizer.hear(batch), strict=True)
+        return [self._hear(u, list(pieces), u in doubted) for u, (_, pieces) in heard]
+
+    def _hear(self, utterance: Utterance, pieces: list[Piece], doubted: bool) -> Hearing | None:
+        recognizer, said = self._recognizer, self._vocabulary.resolve(utterance.words)
+        if not doubted and any(self._takes[word] < _FEWEST_TAKES for word in said):
+            return None
+        free = recognizer.search(recognizer.decoder, pieces)[0]
+        if free is None or (
+            not doubted and free.outputs == tuple(map(self._vocabulary.output, said))
+        ):
+            return None
+        paths = [free]
+        if 0 < len(said) <= _MAX_SAME_LENGTH and len(free.outputs) != len(said):
+            paths[:0] = filter(None, [recognizer.search(self._of_length(len(said)), pieces)[0]])
+        forced = None if doubted else recognizer.force(said, pieces)[0]
+        if forced is None:
+            return Hearing(paths[0].outputs, np.inf) if doubted else None
+        hearings = []
+        for path in paths:
+            frames = max(int(np.count_nonzero(path.states != forced.states)), _LEAST_FRAMES)
+            doubt = 1 if len(path.outputs) == len(said) else _OTHER_LENGTH
+            hearings.append(Hearing(path.outputs, (path.score - forced.score) / frames / doubt))
+        return max(hearings, key=lambda hearing: hearing.margin)
+
+
+def _convincing(found: dict[Utterance, Hearing], judged: int) -> dict[Utterance, Hearing]:
+    """Models that dispute a great many transcripts are weak, and must be surer to be believed."""
+    margins = [hearing.margin for hearing in found.values() if hearing.margin < np.inf]
+    usual = np.quantile(np.pad(margins, (0, judged + 1 - len(margins))), 1 - _DISPUTED)
+    if 3 * usual > _MARGIN:
+        _log.warning("The models fit this corpus poorly, so some wrong transcripts will be missed.")
+    return {u: h for u, h in found.items() if h.margin > max(_MARGIN, 3 * usual)}
+
+
+def hear_again(
+    trusted: Sequence[Utterance],
+    doubted: Sequence[Utterance],
+    jobs: int | None,
+    progress: Progress,
+    **training: Any,
+) -> dict[Utterance, Hearing]:
+    """What was probably said in the `doubted` recordings, and in `trusted` ones that seem wrong.
+
+    Each speaker's takes of each text are dealt round the parts, so a model knows the voice and the
+    words of the part that it judges, but not its recordings. No two recordings may be the same.
+    """
+    takes = Counter(word for utterance in trusted for word in utterance.words)
+    if max(takes.values(), default=0) <= _FEWEST_TAKES:
+        _log.warning("There are too few takes of each word to check the transcripts.")
+        return {}
+    parts = 2 if takes.total() >= _SMALL else 5
+    dealt = sorted(trusted, key=lambda u: (u.words, u.speaker))
+    found: dict[Utterance, Hearing] = {}
+    for part in range(min(parts, len(dealt))):
+        progress(part / parts, "checking the transcripts")
+        known = Corpus(u for n, u in enumerate(dealt) if n % parts != part and u.words)
+        try:
+            with _quietly():
+                judge = _Judge(train(known, "gaussian", jobs=jobs, **training), known)
+        except InputError as error:
+            _log.warning("Some transcripts were not checked: %s", error.problem)
+            continue
+        rows = [(batch,) for batch in batches([*dealt[part::parts], *doubted[part::parts]])]
+        with open_workers(jobs) as workers:
+            results = workers.map(judge.hear, rows, set(doubted))
+            for (batch,), hearings in zip(rows, results, strict=True):
+                found |= {u: h for u, h in zip(batch, hearings, strict=True) if h}
+    return _convincing(found, len(trusted))
