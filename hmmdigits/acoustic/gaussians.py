@@ -129,11 +129,12 @@ class Mixtures:
     def expand(self, frames: np.ndarray) -> np.ndarray:
         """(frames, dimension) to (frames, terms)."""
         expanded = np.empty((len(frames), self.terms), np.float32)
-        _expand.sized(2 * len(frames))(np.require(frames, np.float32, "CW"), self.centre, expanded)
+        frames = np.require(frames, np.float32, ("C", "W"))
+        _expand.sized(2 * len(frames))(frames, self.centre, expanded)
         return expanded
 
     def scores(self, frames: np.ndarray, states: np.ndarray | None = None) -> np.ndarray:
-        """The (frames, states) log likelihoods of (frames, dimension) vectors; all states' or some."""
+        """The (frames, states) log likelihoods of (frames, dimension) vectors, for all or some."""
         coefficients = self.coefficients if states is None else self.coefficients[states]
         scores = np.empty((len(frames), len(coefficients)), np.float32)
         step = max(1, _TILE_GAUSSIANS // self.weights.shape[1])

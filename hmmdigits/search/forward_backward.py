@@ -7,18 +7,21 @@ It needs no scores, and visits only the few nodes whose posterior matters.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hmmdigits.jit import inlined, kernel
 from hmmdigits.search.graph import Graph
-from hmmdigits.search.trellis import stored
+from hmmdigits.search.trellis import place, span_of
 
 BEAM, WIDE_BEAM = 250.0, 650.0  # Natural logs; float64 reaches to 708.
 _STRAINED = 0.7  # A path this far towards the beam's edge is sought again with the wide beam.
 _NEGLIGIBLE = 1e-7
+_TILE = 32  # Frames whose scores are exponentiated together.
+_FAINT = 1e-20  # With a best value under this, the beam's edge would underflow.
 _MAX_CELLS = 40_000_000  # Stored forward values; past this a long recording's window is narrowed.
 
 
@@ -32,10 +35,34 @@ class Posteriors:
 
 
 @inlined
+def _between(low: int, high: int) -> Iterable[Any]:
+    """Unsigned indices, which spare numba the test for counting from the end."""
+    return range(np.uintp(low), np.uintp(high))
+
+
+@inlined
+def _exponentiate(scores: np.ndarray, begin: int, tops: np.ndarray, ratios: np.ndarray) -> None:
+    """Fill in some frames' best scores, and each state's likelihood over the best's."""
+    size = min(len(tops), scores.shape[1] - begin)
+    for t in range(size):
+        tops[t] = -1e300
+    for state in range(len(scores)):
+        for t in range(size):
+            tops[t] = max(tops[t], scores[state, np.uintp(begin + t)])
+    for state in range(len(scores)):
+        for t in range(size):
+            # A series, squared 12 times: unlike the library's exp, it vectorises.
+            x = max(-1.0, (scores[state, np.uintp(begin + t)] - tops[t]) / 4096)
+            y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720)))))
+            y = y if x > -700 / 4096 else 0.0
+            for _ in range(12):
+                y *= y
+            ratios[state, t] = y
+
+
+@inlined
 def _forward(
-    first_arcs: np.ndarray,
-    sources: np.ndarray,
-    weights: np.ndarray,
+    lanes: tuple[np.ndarray, ...],
     columns: np.ndarray,
     reach: np.ndarray,
     to_end: np.ndarray,
@@ -46,69 +73,76 @@ def _forward(
     values: np.ndarray,
     spans: np.ndarray,
 ) -> float:
+    """Store the rows of one recording, and return its log likelihood."""
+    stay, step, first_others, sources, targets, weights = lanes
     start, nodes = len(columns), len(to_end)
     widest, floor = len(values) // (frames + 1), math.exp(-beam)
-    row, fresh = np.zeros(nodes), np.zeros(start)
+    padded, inflow, fresh = np.zeros(nodes + 1), np.zeros(nodes), np.zeros(nodes)
+    tops, ratios = np.zeros(_TILE), np.zeros((len(scores), _TILE))
+    row = padded[1:]
     row[start] = 1.0
-    low, high, first, last = 0, 0, start, start  # Row 0 is what the start node reaches.
+    low, high = 0, 0  # Row 0 is what the start node reaches.
+    empty_low, empty_high = start, max(start + 1, reach[start, 3])
+    next_low, next_high = reach[start, 0], max(reach[start, 0], reach[start, 1])
     total, used = 0.0, 0
     for t in range(frames + 1):
-        empty_low, empty_high = reach[first, 2], max(reach[first, 2], reach[last, 3])
-        for node in range(empty_low, empty_high):
-            value = 0.0
-            for arc in range(first_arcs[node], first_arcs[node + 1]):
-                value += row[sources[arc]] * weights[arc]
-            row[node] = value
-        if t == 0:
-            empty_low, empty_high = start, max(start + 1, empty_high)
+        for arc in range(first_others[empty_low], first_others[empty_high]):
+            row[targets[arc]] += row[sources[arc]] * weights[arc]
         if used + high - low + empty_high - empty_low > len(values):
             return -np.inf
         spans[t, 0], spans[t, 1], spans[t, 4] = low, high, used
         spans[t, 2], spans[t, 3] = empty_low, empty_high
-        for node in range(low, high):
-            values[used] = row[node]
+        if t == frames:
+            total += math.log(row[nodes - 1]) if row[nodes - 1] > 0 else -np.inf
+
+        for node in _between(next_low, next_high):
+            inflow[node] = row[node] * stay[node] + padded[node] * step[node]
+        for arc in range(first_others[next_low], first_others[next_high]):
+            inflow[targets[arc]] += row[sources[arc]] * weights[arc]
+        for node in _between(low, high):
+            values[np.uintp(used)], row[node] = row[node], 0.0
             used += 1
-        for node in range(empty_low, empty_high):
-            values[used] = row[node]
+        for node in _between(empty_low, empty_high):
+            values[np.uintp(used)], row[node] = row[node], 0.0
             used += 1
         if t == frames:
             break
 
-        next_low, next_high, top = reach[first, 0], reach[last, 1], -np.inf
-        for node in range(next_low, next_high):
-            value = 0.0
-            if to_end[node] < frames - t:
-                for arc in range(first_arcs[node], first_arcs[node + 1]):
-                    value += row[sources[arc]] * weights[arc]
-            fresh[node] = value
-            if value > 0:
-                top = max(top, scores[columns[node], begin + t])
-        if top == -np.inf:
-            return -np.inf
-        for node in range(low, high):
-            row[node] = 0.0
-        for node in range(empty_low, empty_high):
-            row[node] = 0.0
-        low, high, best = next_low, next_high, 0.0
-        for node in range(low, high):
-            if fresh[node] > 0:
-                fresh[node] *= math.exp(scores[columns[node], begin + t] - top)
-                best = max(best, fresh[node])
+        low, high, at = next_low, next_high, np.uintp(t % _TILE)
+        if at == 0:
+            _exponentiate(scores, begin + t, tops, ratios)
+        top, best = tops[at], 0.0
+        for node in _between(low, high):
+            value = inflow[node] * ratios[columns[node], at]
+            fresh[node] = value if to_end[node] < frames - t else 0.0
+            best = max(best, fresh[node])
+        if best < _FAINT:  # The frame's best state is not alive, so measure from one that is.
+            top, best = -np.inf, 1.0
+            for node in _between(low, high):
+                alive = inflow[node] > 0 and to_end[node] < frames - t
+                fresh[node] = math.log(inflow[node]) if alive else -np.inf
+                fresh[node] += scores[columns[node], begin + t]
+                top = max(top, fresh[node])
+            if top == -np.inf:
+                return -np.inf
+            for node in _between(low, high):
+                fresh[node] = math.exp(fresh[node] - top)
         total += top + math.log(best)
-        while fresh[low] / best < floor:
+        least, scale = floor * best, 1 / best
+        while fresh[low] < least:
             low += 1
-        while fresh[high - 1] / best < floor:
+        while fresh[high - 1] < least:
             high -= 1
         while widest < nodes and 2 * (high - low) > widest:
             if fresh[low] < fresh[high - 1]:
                 low += 1
             else:
                 high -= 1
-        for node in range(low, high):
-            value = fresh[node] / best
-            row[node] = value if value >= floor else 0.0
-        first, last = low, high - 1
-    return total + math.log(row[nodes - 1]) if row[nodes - 1] > 0 else -np.inf
+        for node in _between(low, high):
+            row[node] = fresh[node] * scale if fresh[node] >= least else 0.0
+        next_low, next_high, empty_low = reach[low, 0], reach[high - 1, 1], reach[low, 2]
+        next_high, empty_high = max(next_low, next_high), max(empty_low, reach[high - 1, 3])
+    return total
 
 
 @inlined
@@ -125,39 +159,39 @@ def _backward(
     counts: np.ndarray,
 ) -> float:
     """Add posteriors; return the least forward value of a node that they pass through."""
-    start, nodes = len(columns), len(first_arcs) - 1
+    nodes = len(first_arcs) - 1
     posterior, brought = np.zeros((2, nodes)), np.zeros(len(sources))
     posterior[frames % 2, nodes - 1] = 1.0
     weakest = 1.0
     for t in range(frames, -1, -1):
-        low, width = spans[t, 0], spans[t, 1] - spans[t, 0]
+        span, now = span_of(spans, t), np.uintp(t % 2)
         # The empty nodes backwards, since they feed each other; then the emitting ones.
-        for step in range(width + spans[t, 3] - spans[t, 2] - 1, -1, -1):
-            node = low + step if step < width else spans[t, 2] + step - width
-            mass = posterior[t % 2, node]
-            if mass == 0:
-                continue
-            posterior[t % 2, node] = 0.0
-            if mass < _NEGLIGIBLE:
-                continue
-            before = t
-            if node < start:
-                before = t - 1
-                occupancy[columns[node], begin + before] += mass
-                weakest = min(weakest, values[spans[t, 4] + step])
-            inflow = 0.0
-            for arc in range(first_arcs[node], first_arcs[node + 1]):
-                brought[arc] = stored(values, spans, before, sources[arc], 0.0) * weights[arc]
-                inflow += brought[arc]
-            for arc in range(first_arcs[node], first_arcs[node + 1]):
-                share = mass * (brought[arc] / inflow)
-                posterior[before % 2, sources[arc]] += share
-                counts[arc] += share
+        for emits in range(2 if t else 1):
+            low, high = (span[0], span[1]) if emits else (span[2], span[3])
+            source_span, before = span_of(spans, t - emits), np.uintp((t - emits) % 2)
+            for back in range(high - low):
+                node = np.uintp(high - 1 - back)
+                mass, posterior[now, node] = posterior[now, node], 0.0
+                if mass < _NEGLIGIBLE:
+                    continue
+                if emits:
+                    occupancy[columns[node], begin + t - 1] += mass
+                    weakest = min(weakest, values[place(span, high - 1 - back)])
+                inflow = 0.0
+                for arc in range(first_arcs[node], first_arcs[node + 1]):
+                    at = place(source_span, sources[arc])
+                    brought[arc] = values[at] * weights[arc] if at >= 0 else 0.0
+                    inflow += brought[arc]
+                for arc in range(first_arcs[node], first_arcs[node + 1]):
+                    share = mass * (brought[arc] / inflow)
+                    posterior[before, sources[arc]] += share
+                    counts[arc] += share
     return weakest
 
 
 @kernel
 def _run(
+    lanes: tuple[np.ndarray, ...],
     first_arcs: np.ndarray,
     sources: np.ndarray,
     weights: np.ndarray,
@@ -176,9 +210,8 @@ def _run(
         own = np.zeros(len(sources))
         for beam in (BEAM, WIDE_BEAM):
             totals[number] = _forward(
-                first_arcs, sources, weights, columns, reach, to_end, scores, begin, frames, beam,
-                values, spans,
-            )  # fmt: skip
+                lanes, columns, reach, to_end, scores, begin, frames, beam, values, spans
+            )
             if beam == WIDE_BEAM:
                 own[:], occupancy[:, begin : begin + frames] = 0, 0
             if totals[number] > -np.inf:
@@ -198,10 +231,12 @@ def forward_backward(
     graph: Graph, log_weights: np.ndarray, scores: np.ndarray, lengths: Sequence[int]
 ) -> Posteriors:
     """Run recordings of `lengths` frames, whose (frames, used states) `scores` lie end to end."""
+    weights = np.exp(log_weights)
     occupancy, counts, totals = _run(
+        graph.in_lanes(weights, 0.0),
         graph.first_arcs,
         graph.sources,
-        np.exp(log_weights),
+        weights,
         graph.used_states[1],
         *graph.surveyed,
         np.ascontiguousarray(scores.T, np.float32),

@@ -82,6 +82,27 @@ class Graph:
         used, columns = np.unique(self.states, return_inverse=True)
         return used, columns.astype(np.uint32)
 
+    @cached_property
+    def _lanes(self) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+        arcs, gap = np.arange(len(self.sources)), self.targets.astype(np.int64) - self.sources
+        near = (self.targets < self.emitting) & (gap >= 0) & (gap <= 1)
+        lanes = np.full((2, self.emitting), len(arcs))
+        lanes[gap[near], self.targets[near]] = arcs[near]
+        other = np.bincount(lanes.ravel(), minlength=len(arcs) + 1)[:-1] == 0
+        firsts = np.searchsorted(self.targets[other], np.arange(self.nodes + 1)).astype(np.uint32)
+        return np.append(lanes, arcs[other]), (firsts, self.sources[other], self.targets[other])
+
+    def in_lanes(self, weights: np.ndarray, no_arc: float) -> tuple[np.ndarray, ...]:
+        """The arcs as the forward passes take them.
+
+        Most arcs are a self-loop or come from the node before, and can be taken as whole vectors.
+        So first come each emitting node's `stay` and `step` weights; then, for the other arcs,
+        each node's first, their sources, their targets and their weights.
+        """
+        (order, others), size = self._lanes, self.emitting
+        taken = np.concatenate((weights, [no_arc]))[order]
+        return taken[:size], taken[size : 2 * size], *others, taken[2 * size :]
+
     def log_weights(self, hmms: HmmSet) -> np.ndarray:
         """Each arc's log weight under a set with the topology that this was compiled from."""
         return self.biases + hmms.slot_logs[self.slots]
@@ -182,7 +203,7 @@ class Compiler:
 
 
 def _sorted(nodes: list[int], links: list[list[int]]) -> list[int]:
-    """A topological order. The given one is kept if it will do: the searches' windows stay narrow."""
+    """A topological order: the given one if it will do, so the searches' windows stay narrow."""
     if all(source < target for source, target in links):
         return nodes
     sorter = TopologicalSorter(dict.fromkeys(nodes, ()))

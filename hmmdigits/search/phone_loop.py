@@ -8,7 +8,7 @@ import numpy as np
 
 from hmmdigits.acoustic.hmms import SILENCE, Unit
 from hmmdigits.acoustic.model import Model, Piece
-from hmmdigits.language.lexicon import Pronunciation
+from hmmdigits.language.lexicon import Lexicon, Pronunciation
 from hmmdigits.language.network import loop
 from hmmdigits.search.graph import Compiler
 from hmmdigits.search.viterbi import Decoder, Search
@@ -33,7 +33,7 @@ class PhoneLoop:
         self._order = np.concatenate(pools)
         self._firsts = np.cumsum([0, *map(len, pools[:-1])])
         hmms = replace(model.hmms, units=units, triphones=False)
-        words = {phone: (Pronunciation((phone,)),) for phone in units if phone != SILENCE}
+        words: Lexicon = {phone: (Pronunciation((phone,)),) for phone in units if phone != SILENCE}
         graph = Compiler(hmms, words).compile(loop(words), model.search.phone_penalty)
         self._decoder = Decoder(graph, graph.log_weights(hmms))
 

@@ -11,6 +11,8 @@ from hmmdigits.jit import inlined, kernel
 
 UNREACHABLE = 2**30
 
+Span = tuple[int, int, int, int, int]
+
 
 @kernel
 def survey(
@@ -54,11 +56,17 @@ def survey(
 
 
 @inlined
-def stored(values: np.ndarray, spans: np.ndarray, row: int, node: int, missing: float) -> float:
-    """A node's value in a row, or `missing` if it was not alive."""
-    low, high = spans[row, 0], spans[row, 1]
+def span_of(spans: np.ndarray, row: int) -> Span:
+    """A row's span as plain numbers: passing an array in an inner loop counts its references."""
+    return spans[row, 0], spans[row, 1], spans[row, 2], spans[row, 3], spans[row, 4]
+
+
+@inlined
+def place(span: Span, node: int) -> int:
+    """Where a node's value is stored; -1 if it was not alive in that row."""
+    low, high, empty_low, empty_high, offset = span
     if low <= node < high:
-        return values[spans[row, 4] + node - low]
-    if spans[row, 2] <= node < spans[row, 3]:
-        return values[spans[row, 4] + high - low + node - spans[row, 2]]
-    return missing
+        return offset + node - low
+    if empty_low <= node < empty_high:
+        return offset + high - low + node - empty_low
+    return -1

@@ -12,7 +12,7 @@ import numpy as np
 from hmmdigits.jit import each, inlined, kernel
 from hmmdigits.search.graph import Graph
 from hmmdigits.search.path import Path
-from hmmdigits.search.trellis import stored
+from hmmdigits.search.trellis import place, span_of
 
 _PIECE_CELLS = 2**20
 _HELD_CELLS = 2**22
@@ -22,12 +22,7 @@ _LAG_FRAMES = 150  # By this far back, the paths to the live nodes have mostly m
 
 @kernel
 def _advance(
-    stay: np.ndarray,
-    step: np.ndarray,
-    first_others: np.ndarray,
-    sources: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
+    lanes: tuple[np.ndarray, ...],
     states: np.ndarray,
     reach: np.ndarray,
     scores: np.ndarray,
@@ -37,11 +32,8 @@ def _advance(
     values: np.ndarray,
     spans: np.ndarray,
 ) -> int:
-    """Take the row `padded[1:]`, whose windows are `span`, through more frames. Returns cells used.
-
-    Most arcs are a self-loop (`stay`) or come from the node before (`step`), and are taken as
-    whole vectors; the others are taken one by one.
-    """
+    """Take the row `padded[1:]`, with windows `span`, through more frames. Returns cells used."""
+    stay, step, first_others, sources, targets, weights = lanes
     row, start = padded[1:], len(states)
     low, high, empty_low, empty_high = span[0], span[1], span[2], span[3]
     used = 0
@@ -101,11 +93,12 @@ def _best_arc(
     row: int,
     node: int,
 ) -> int:
+    span = span_of(spans, row)
     best, chosen = -np.inf, first_arcs[node]  # Unsigned: numba makes a float of mixed kinds.
     for arc in range(first_arcs[node], first_arcs[node + 1]):
-        score = stored(values, spans, row, sources[arc], -np.inf) + weights[arc]
-        if score > best:
-            best, chosen = score, arc
+        at = place(span, sources[arc])
+        if at >= 0 and values[at] + weights[arc] > best:
+            best, chosen = values[at] + weights[arc], arc
     return chosen
 
 
@@ -185,16 +178,10 @@ class Decoder:
 
     def __init__(self, graph: Graph, log_weights: np.ndarray) -> None:
         self.graph, self.log_weights = graph, log_weights
-        gap = graph.targets.astype(np.int64) - graph.sources
-        regular = (graph.targets < graph.emitting) & (gap >= 0) & (gap <= 1)
-        stay_and_step = np.full((2, graph.emitting), -np.inf)
-        np.maximum.at(stay_and_step, (gap[regular], graph.targets[regular]), log_weights[regular])
-        targets = graph.targets[~regular]
-        first_others = np.searchsorted(targets, np.arange(graph.nodes + 1)).astype(np.uint32)
-        others = (first_others, graph.sources[~regular], targets, log_weights[~regular])
-        self.forward = (*stay_and_step, *others, graph.states, graph.surveyed[0])
+        lanes = graph.in_lanes(log_weights, -np.inf)
+        self.forward = (lanes, graph.states, graph.surveyed[0])
         self.backward = (graph.first_arcs, graph.sources, log_weights)
-        self.steps_a_frame = 15 + len(targets) // 4 + graph.nodes // 200
+        self.steps_a_frame = 15 + len(lanes[-1]) // 4 + graph.nodes // 200
 
     @property
     def alignment_beam(self) -> float:
@@ -233,7 +220,7 @@ class Search:
         decoder, nodes = self._decoder, self._decoder.graph.nodes
         step = min(max(16, _PIECE_CELLS // nodes), 2048)
         for at in range(0, len(scores), step):
-            part = np.require(scores[at : at + step], np.float32, "CW")
+            part = np.require(scores[at : at + step], np.float32, ("C", "W"))
             values = np.empty((len(part) + 1) * nodes)
             spans = np.empty((len(part) + 1, 5), np.int64)
             used = _advance.sized(len(part) * decoder.steps_a_frame)(
