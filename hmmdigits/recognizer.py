@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 MAX_ALTERNATIVES, MAX_ALTERNATIVES_SECONDS = 100, 120
 _WIDENINGS = 4
+_FORK_BATCHES = 8  # With fewer, each copy loading numba costs more than it saves.
 
 _log = logging.getLogger(__name__)
 
@@ -102,15 +103,18 @@ class Recognizer:
         return result
 
     def decode_all(
-        self, sources: Iterable[Source], jobs: int | None = None
+        self, sources: Iterable[Source], jobs: int | None = None, fork: bool = False
     ) -> Iterator[Result | InputError]:
-        """Recognise many recordings, in order. One that cannot be read yields its error."""
+        """Recognise many recordings, in order. One that cannot be read yields its error.
+
+        With `fork`, a large job may run in copies of this process, which share cores better.
+        """
         rows = [(batch,) for batch in batches(sources)]
         if len(rows) < 2:
             yield from (result for row in rows for result in self.decode_batch(*row))
             return
         jit.prefer_compiled()
-        with open_workers(jobs) as workers:
+        with open_workers(jobs, fork=fork and len(rows) >= _FORK_BATCHES) as workers:
             yield from (r for results in workers.map(self.decode_batch, rows) for r in results)
 
     def stream(self, rate: int) -> "Stream":

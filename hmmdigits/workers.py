@@ -1,10 +1,15 @@
 """Where work runs. Results come back in order, so they never depend on the number of workers."""
 
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 R = TypeVar("R")
 
@@ -40,13 +45,11 @@ class Threads:
         if self.jobs == 1 or (isinstance(rows, list) and len(rows) == 1):
             yield from (function(*row, *common) for row in rows)
             return
-        from concurrent.futures import Future, ThreadPoolExecutor
-
-        pool = ThreadPoolExecutor(self.jobs)
+        pool, call = self._start(lambda *row: function(*row, *common))
         waiting: deque[Future[R]] = deque()
         try:
             for row in rows:
-                waiting.append(pool.submit(function, *row, *common))
+                waiting.append(pool.submit(call, *row))
                 if len(waiting) > 2 * self.jobs:  # Unread results must not pile up.
                     yield waiting.popleft().result()
             while waiting:
@@ -59,16 +62,62 @@ class Threads:
     ) -> list[Any]:
         return list(self.map(function, rows, *common))
 
+    def _start(self, call: Callable[..., R]) -> tuple["Executor", Callable[..., R]]:
+        """A pool, and what to submit to it so that it runs `call`."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        return ThreadPoolExecutor(self.jobs), call
+
+
+class Forks(Threads):
+    """Copies of this process, for work that is too much Python for threads to share.
+
+    Rows and results are pickled; the function and the common values are inherited.
+    """
+
+    def _start(self, call: Callable[..., R]) -> tuple["Executor", Callable[..., R]]:
+        if sys.platform != "linux" or threading.active_count() > 1:  # Forking would be unsafe.
+            return super()._start(call)
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        return ProcessPoolExecutor(self.jobs, get_context("fork"), _inherit, (call,)), _call
+
+
+_inherited: Callable[..., Any]
+
+
+def _inherit(call: Callable[..., Any]) -> None:
+    """Set a fork up: its parent deals with Ctrl-C, and it does not outlive its parent."""
+    import signal
+    from multiprocessing import parent_process
+
+    def follow() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    global _inherited
+    _inherited = call
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()
+
+
+def _call(*row: Any) -> Any:
+    return _inherited(*row)
+
 
 @contextmanager
-def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """Threads, one a core unless `jobs` says otherwise; or the Dask cluster at `scheduler`."""
+def open_workers(
+    jobs: int | None = None, scheduler: str | None = None, fork: bool = False
+) -> Iterator[Workers]:
+    """Threads or forks, one a core unless `jobs` says otherwise; or the cluster at `scheduler`."""
     from threadpoolctl import threadpool_limits
 
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1, "blas"))
         if scheduler is None:
-            yield Threads(jobs or cores())
+            yield (Forks if fork else Threads)(jobs or cores())
         else:
             from hmmdigits.cluster import Cluster
 

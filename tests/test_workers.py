@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from itertools import count, islice
 
@@ -27,3 +29,17 @@ def test_few_rows_are_taken_ahead_of_the_reader(jobs):
 def test_an_error_reaches_the_caller():
     with pytest.raises(ValueError, match="'x'"):
         Threads(2).keep(int, [("1",), ("x",), ("3",)])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_forks_keep_order_and_end_with_their_parent():
+    program = """
+import os
+from hmmdigits.workers import Forks
+found = Forks(2).map(lambda n, parent: (n, os.getpid() != parent), zip(range(99)), os.getpid())
+print([next(found) for _ in range(3)], flush=True)
+os._exit(0)
+"""
+    # The pipe closes only when the forks, which hold it too, have gone.
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60)
+    assert printed == "[(0, True), (1, True), (2, True)]\n"

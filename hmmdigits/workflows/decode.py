@@ -36,7 +36,7 @@ def decode(
         rows = [(source,) for source in sources]
         outcomes = Threads(jobs or cores()).map(_alternatives, rows, recognizer, nbest)
     else:
-        results = recognizer.decode_all(sources, jobs)
+        results = recognizer.decode_all(sources, jobs, fork=True)
         outcomes = (r if isinstance(r, InputError) else [r] for r in results)
     for outcome in outcomes:
         if numerals and not isinstance(outcome, InputError):
