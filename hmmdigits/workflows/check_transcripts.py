@@ -17,6 +17,7 @@ from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.language.network import repeated
 from hmmdigits.recognizer import Recognizer
+from hmmdigits.search.path import Path
 from hmmdigits.training.trainer import Progress
 from hmmdigits.workers import open_workers
 from hmmdigits.workflows.train import train
@@ -42,7 +43,7 @@ class Hearing:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Training's remarks on each part would only repeat what the check reports."""
+    """The remarks on each part's model would only repeat what the check reports."""
     logger = logging.getLogger("hmmdigits")
     level = logger.level
     logger.setLevel(logging.ERROR)
@@ -72,18 +73,20 @@ class _Judge:
             not doubted and free.outputs == tuple(map(self._vocabulary.output, said))
         ):
             return None
-        paths = [free]
+        best = free
         if 0 < len(said) <= _MAX_SAME_LENGTH and len(free.outputs) != len(said):
-            paths[:0] = filter(None, [recognizer.search(self._of_length(len(said)), pieces)[0]])
-        forced = None if doubted else recognizer.force(said, pieces)[0]
-        if forced is None:
-            return Hearing(paths[0].outputs, np.inf) if doubted else None
-        hearings = []
-        for path in paths:
-            frames = max(int(np.count_nonzero(path.states != forced.states)), _LEAST_FRAMES)
-            doubt = 1 if len(path.outputs) == len(said) else _OTHER_LENGTH
-            hearings.append(Hearing(path.outputs, (path.score - forced.score) / frames / doubt))
-        return max(hearings, key=lambda hearing: hearing.margin)
+            as_long = recognizer.search(self._of_length(len(said)), pieces)[0]
+            best = as_long if as_long and _margin(free, as_long) <= _MARGIN else free
+        if doubted:
+            return Hearing(best.outputs, np.inf)
+        forced = recognizer.force(said, pieces)[0]
+        return forced and Hearing(best.outputs, _margin(best, forced))
+
+
+def _margin(path: Path, rival: Path) -> float:
+    frames = max(int(np.count_nonzero(path.states != rival.states)), _LEAST_FRAMES)
+    doubt = 1 if len(path.outputs) == len(rival.outputs) else _OTHER_LENGTH
+    return (path.score - rival.score) / frames / doubt
 
 
 def _convincing(found: dict[Utterance, Hearing], judged: int) -> dict[Utterance, Hearing]:
@@ -124,7 +127,7 @@ def hear_again(
             _log.warning("Some transcripts were not checked: %s", error.problem)
             continue
         rows = [(batch,) for batch in batches([*dealt[part::parts], *doubted[part::parts]])]
-        with open_workers(jobs) as workers:
+        with _quietly(), open_workers(jobs) as workers:
             results = workers.map(judge.hear, rows, set(doubted))
             for (batch,), hearings in zip(rows, results, strict=True):
                 found |= {u: h for u, h in zip(batch, hearings, strict=True) if h}
