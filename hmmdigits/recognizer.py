@@ -253,7 +253,7 @@ class Recognizer:
         front_end = self.model.front_end
         needed = 2 * min(front_end.high_hz or front_end.rate, front_end.rate / 2)
         narrow = next((r for r in recordings if 0 < r.rate < 0.9 * needed), None)
-        if narrow and not self._warned_of_rate:
+        if narrow and not (self._warned_of_rate or self.model.network or self.model.encoder):
             self._warned_of_rate = True
             _log.warning(
                 "%s is sampled at %d Hz, and this model needs the band of %d Hz audio, so expect "

@@ -72,7 +72,7 @@ class TrainingData:
         self.words = Counter(word for u in self.utterances for word in resolved[u.words])
 
     def spare_speakers(self) -> list[str]:
-        """A quarter of the speakers, to test on; none if the rest are too few or lack a word."""
+        """A quarter of the speakers, to test on; none if the rest are too few or lack words."""
         spare = self.speakers[1::4] if len(self.speakers) >= 4 else []
         rest = {
             word
@@ -80,7 +80,8 @@ class TrainingData:
             if u.speaker not in spare
             for word in self._resolved[u.words]
         }
-        return spare if len(rest) >= 0.95 * len(self.words) else []
+        covered = sum(self.words[word] for word in rest) / self.words.total()
+        return spare if covered >= 0.98 else []
 
     def map(
         self, function: Callable[..., R], *common: Any, beside: Sequence[Any] | None = None

@@ -30,6 +30,7 @@ _USUAL_SECONDS = 1200  # `updates` is for this much audio, and grows as the root
 _REHEARSAL = 0.2  # The share of the updates that come before the estimate, without its speakers.
 _PENALTIES = (-8, -14, -22, -32, -45, -60, -80, -110)
 _PENALTY_FRAMES = 30_000
+_SKIP = 1e-3
 _ADAPT_UPDATES, _ADAPT_SPEED = 120, 0.3
 
 
@@ -44,10 +45,16 @@ def _shard_clips(shard: Shard, graphs: Graphs, model: Model, every: int) -> list
     return clips
 
 
-def _with_one_silence(hmms: HmmSet) -> HmmSet:
+def _for_network(hmms: HmmSet) -> HmmSet:
+    """Tie silence's states, and let a hurried or clipped word skip states, at a cost."""
     unit = hmms.units[SILENCE]
     tied = replace(unit, states=(silence_label(hmms),) * len(unit.states))
-    return replace(hmms, units=hmms.units | {SILENCE: tied})
+    transitions = []
+    for matrix in hmms.transitions:
+        matrix = matrix + np.diag([0, *[_SKIP] * (len(matrix) - 3)], k=2)
+        matrix[:-1] /= matrix[:-1].sum(axis=1, keepdims=True)
+        transitions.append(matrix)
+    return replace(hmms, units=hmms.units | {SILENCE: tied}, transitions=tuple(transitions))
 
 
 def _with_best_penalty(model: Model, network: Network, material: Material) -> Model:
@@ -83,7 +90,7 @@ def add_network(trainer: Trainer, step: Learn) -> None:
     clips = [c for own in data.map(_shard_clips, model, every, beside=trainer.graphs) for c in own]
     if not any(clip.words for clip in clips):
         raise InputError("no recording fits its words.", "Check the transcripts and the audio.")
-    model = replace(model, hmms=_with_one_silence(model.hmms))
+    model = replace(model, hmms=_for_network(model.hmms))
     front_end, other, silence = model.front_end, len(model.hmms.mixtures), silence_label(model.hmms)
     material = Material(front_end, silence, other, step.seed)
     updates = round(step.updates * np.clip((data.seconds / _USUAL_SECONDS) ** 0.5, 0.6, 4))
