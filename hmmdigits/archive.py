@@ -2,6 +2,7 @@
 
 import io
 import math
+import tokenize
 import zipfile
 import zlib
 from typing import Any, TypeVar
@@ -51,7 +52,10 @@ def damaged(path: StrPath, kind: str, detail: object) -> InputError:
 def _array(data: bytes) -> np.ndarray:
     file = io.BytesIO(data)
     np.lib.format.read_magic(file)
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(file)
+    try:
+        shape, fortran, dtype = np.lib.format.read_array_header_1_0(file)
+    except tokenize.TokenError as error:  # From numpy's second try, for Python 2's files.
+        raise ValueError("an array's header is garbled") from error
     if fortran or dtype.kind not in "biuf":
         raise ValueError("an array does not hold plain numbers")
     # Unlike np.load, this cannot be made to allocate what a false header claims.

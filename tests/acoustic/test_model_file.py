@@ -103,6 +103,13 @@ def test_an_array_with_a_false_header(model_file, tmp_path, kind, shape):
             Recognizer.load(pack(tmp_path / "m", contents | {name: header.getvalue() + bytes(64)}))
 
 
+def test_an_array_with_a_garbled_header(model_file, tmp_path):
+    contents = members(model_file)
+    contents["0.npy"] = contents["0.npy"].replace(b"}", b"(", 1)
+    with pytest.raises(InputError, match="damaged"):
+        Recognizer.load(pack(tmp_path / "m", contents))
+
+
 def test_a_file_that_unpacks_past_the_limit(model_file, tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "MAX_BYTES", 2**21)
     with pytest.raises(LimitError, match="unpacks"):
