@@ -40,13 +40,14 @@ class Material:
         path = self.folder / f"digits-{times:g}.tsv"
         if not path.exists():
             home = Path(os.path.commonpath([u.path for u in self.digits]))
-            inner = [(u, u.path.relative_to(home)) for u in self.digits]
-            rows: list[Utterance] = []
+            rows = [f"{u.path.relative_to(home)}\t{u.speaker}\t{u.text}\n" for u in self.digits]
+            lines: list[str] = []
             for copy in range(int(np.ceil(times))):
                 if not (link := self.folder / f"copy{copy}").exists():
                     link.symlink_to(home)
-                rows += (replace(u, path=link / name) for u, name in inner)
-            Corpus(rows[: round(times * len(inner))]).save(path)
+                lines += (f"{link.name}/{row}" for row in rows)
+            kept = "".join(lines[: round(times * len(rows))])
+            path.write_text(f"path\tspeaker\ttext\n{kept}", encoding="utf-8")
         return path
 
     def model(self, recipe: str) -> Path:
