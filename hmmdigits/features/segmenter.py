@@ -192,8 +192,6 @@ def _bustle(frames: _Frames, amplitude: np.ndarray) -> np.ndarray:
 
 def _is_word(sound: _Sound, level_db: float, clear_db: float, usual_pitch_db: float) -> bool:
     """Weigh the evidence. The weights come from a logistic fit to digits in household noise."""
-    # A short word that starts with a stop can die away too.
-    voice_like = level_db < 3 and sound.periodicity > 0.35
     odds = (
         -8.1
         + 0.18 * min(level_db, 0)
@@ -203,7 +201,7 @@ def _is_word(sound: _Sound, level_db: float, clear_db: float, usual_pitch_db: fl
         + 7.3 * sound.periodicity
         + 0.31 * min(sound.pitch_db - min(usual_pitch_db - 5, -15), 0)
         - 1.6 * sound.abrupt
-        - (2.5 if voice_like else 7.0) * sound.struck
+        - 7.0 * sound.struck
     )
     return odds > 0
 
