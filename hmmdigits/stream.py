@@ -54,6 +54,15 @@ def _sentences(model: Model) -> tuple[WordNetwork, WordNetwork]:
     return whole, WordNetwork((*whole.nodes, None), (*whole.arcs, *exits))
 
 
+def _pause(recognizer: "Recognizer") -> np.ndarray:
+    """The scores of one frame that can only be silence; all zero if the model has no silence."""
+    scores = np.zeros((20, len(recognizer.model.hmms.mixtures)), np.float32)
+    if path := recognizer.force([], [Piece(0, scores)])[0]:
+        scores[:] = -1e4
+        scores[:, path.graph.states] = 0
+    return scores[:1]
+
+
 def _spoken(path: Path) -> tuple[list[str], list[str]]:
     """The words that an unfinished path has completed, and those that it has begun."""
     labels = path.graph.labels[path.arcs]
@@ -80,11 +89,8 @@ class Stream:
         self._reported = 0  # Frames before this belong to sentences that are over.
         self._ended = False
         self._begin()
-        # Load the compiled search now, and not in the middle of the first word.
-        jit.prefer_compiled()
-        trial = self._search.fork()
-        trial.feed(np.zeros((2, len(self._model.hmms.mixtures)), np.float32))
-        trial.path(finished=False)
+        jit.prefer_compiled()  # The next line then loads the search, so that no word waits for it.
+        self._pause = _pause(recognizer)
 
     @property
     def seconds(self) -> float:
@@ -126,8 +132,10 @@ class Stream:
     def _step(self, block: np.ndarray) -> list[Update]:
         self._samples += len(block)
         stretches = self._cutter.feed(block)
-        now, pending = self._cutter.frames, self._cutter.pending()
-        updates = []
+        now, updates = self._cutter.frames, []
+        if not stretches and now < self._next_look and self._deadline is None:
+            return []
+        pending = self._cutter.pending()
         for stretch in stretches:
             adjoined = pending is not None and pending.first == stretch.first + len(stretch)
             updates += self._take(stretch, adjoined)
@@ -156,6 +164,10 @@ class Stream:
     def _take(self, stretch: Stretch, adjoined: bool = False) -> list[Update]:
         """Search a finished stretch, and decide whether the sentence ends with it."""
         path = self._advance(self._search, self._clock, stretch)
+        if path and not adjoined:  # A word still in progress must now end, or not have begun.
+            paused = self._search.fork()
+            paused.feed(self._pause)
+            path = paused.path(finished=False) or path
         done, begun = _spoken(path) if path else ([], [])
         if path is None or not begun:
             return self._drop()
@@ -186,7 +198,9 @@ class Stream:
         if path is None:
             return []
         sure, (done, begun) = self._recognizer.confident(path, clock, False), _spoken(path)
-        if sure and done == begun:
+        # Many looks are many chances for noise to pass, so a doubtful word waits for the end.
+        least = (1 + self._model.search.min_confidence) / 2
+        if done == begun and any(word.confidence >= least for word in sure):
             due = self._frames(sure[-1].end + PAUSE_SECONDS)
             if now < due:
                 self._next_look = min(due, self._next_look)

@@ -121,8 +121,9 @@ def main() -> None:
         parser.add_argument(name)
     parser.add_argument("-m", "--model", default="en")
     parser.add_argument("--only", nargs="+", choices=phases, default=list(phases))
+    parser.add_argument("--min-confidence", type=float)
     args = parser.parse_args()
-    recognizer = Recognizer.load(args.model)
+    recognizer = Recognizer.load(args.model).using(min_confidence=args.min_confidence)
     for name, phase in phases.items():  # Memory is first, before anything else raises the peak.
         for figures in phase(recognizer, args) if name in args.only else ():
             print(name, json.dumps(figures), flush=True)

@@ -152,7 +152,7 @@ def test_memory_is_flat(recognizer, say):
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 20_000
+    assert sizes[1] - sizes[0] < 100_000  # The samples of that round alone take 2 MB.
 
 
 def test_real_paused_digits_come_out_as_from_decode(data):

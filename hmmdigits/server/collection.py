@@ -85,6 +85,12 @@ class Collection:
         return path
 
     def _reserve(self, speaker: str, text: str) -> Path:
+        try:
+            os.fsencode(_file_name(speaker) + _file_name(text))
+        except UnicodeError as error:
+            raise InputError(
+                "file names here cannot hold these letters; use a UTF-8 locale."
+            ) from error
         folder = self._folder / _file_name(speaker)
         if folder.is_symlink():
             raise InputError("that speaker's folder is a link.", "Use another name.")
