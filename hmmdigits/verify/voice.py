@@ -18,7 +18,7 @@ from hmmdigits.features.vectors import cosines
 from hmmdigits.verify.background import LENGTHS, Background, directions, whitener
 from hmmdigits.verify.speech import FRAME_SECONDS, FRONT_ENDS
 
-MIN_ENROL_FRAMES = 300
+MIN_ENROL_FRAMES = 200
 MIN_TRIAL_FRAMES = LENGTHS[0] // 2
 KEPT_FRAMES = 512  # A fixed size, so that one threshold suits short and long enrolments.
 STRIDE = 2  # Neighbouring frames overlap, so every second one is scored.

@@ -60,7 +60,7 @@ def test_silence_and_noise_never_pass(store, level):
     assert not store.verify("anna", noise, 16_000)
     assert not store.verify_pin("anna", noise, 16_000)
     assert not store.verify_pin("bo", noise, 16_000)
-    with pytest.raises(InputError, match="enrolling needs 3 s"):
+    with pytest.raises(InputError, match="enrolling needs 2 s"):
         store.enrol("cy", noise, 16_000)
 
 
