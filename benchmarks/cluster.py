@@ -34,7 +34,7 @@ def _pass(material: Material, corpus: Corpus, workers: Workers) -> tuple[Trainin
 
 
 def _rows(material: Material) -> Iterator[tuple[object, ...]]:
-    corpus = Corpus.load(material.manifest(5))
+    corpus = Corpus.load(material.manifest(10))
     data, returned, work = _pass(material, corpus, Threads())
     with (
         LocalCluster(

@@ -11,6 +11,7 @@ from benchmarks.material import Material
 from benchmarks.meter import HMMDIGITS, Cost, process, table
 from hmmdigits import Corpus, Recognizer, Utterance
 from hmmdigits.language.lexicon import Pronunciation
+from hmmdigits.language.vocabulary import Vocabulary
 
 
 def _in_place(cost: Cost, truth: Corpus) -> str:
@@ -51,7 +52,7 @@ def _grammars(material: Material) -> Iterator[tuple[object, ...]]:
         "".join(parts): (Pronunciation(sum((known[part][0].phones for part in parts), ())),)
         for parts in product(digits, repeat=3)
     }
-    recognizer = Recognizer(replace(model, vocabulary=replace(model.vocabulary, lexicon=lexicon)))
+    recognizer = Recognizer(replace(model, vocabulary=Vocabulary.from_lexicon(lexicon, None)))
     for name, text in {
         "a loop of 1,000 words": f"( < {' | '.join(w for w in lexicon if w not in known)} > )",
         "16 digits": f"$d = {' | '.join(digits)};\n( {'$d ' * 16})",

@@ -7,13 +7,13 @@ if that worker dies. A task goes to the worker that holds its row's first kept v
 import io
 import pickle
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -26,6 +26,7 @@ R = TypeVar("R")
 
 ANSWER_SECONDS = 3.0  # For the scheduler.
 PATIENCE_SECONDS = 30.0  # For a first worker, or for a new one when the last has gone.
+_BUNDLE = 32  # Rows in a task, at most: a task costs Dask about what a shard costs a worker.
 
 
 class _Pickler(pickle.Pickler):
@@ -47,13 +48,21 @@ def _prepare_worker() -> None:
     threadpool_limits(1, "blas")
 
 
-def _call(shared: tuple[Callable[..., R], Sequence[Any]], row: bytes, *kept: Any) -> R:
-    """On a worker: put the kept values back in their places in the row, and call the function."""
+def _call(shared: tuple[Callable[..., R], Sequence[Any]], rows: bytes, *kept: Any) -> list[R]:
+    """On a worker: put the kept values back in their places in the rows, and call the function."""
     _prepare_worker()
-    (function, common), (values, places) = shared, pickle.loads(row)
-    for place, value in zip(places, kept, strict=True):
-        values[place] = value
-    return function(*values, *common)
+    (function, common), (values, places) = shared, pickle.loads(rows)
+    for (row, column), value in zip(places, kept, strict=True):
+        values[row][column] = value
+    return [function(*row, *common) for row in values]
+
+
+def _call_one(*arguments: Any) -> Any:
+    return _call(*arguments)[0]
+
+
+def _runs(numbers: Sequence[int], size: int) -> list[Sequence[int]]:
+    return [numbers[at : at + size] for at in range(0, len(numbers), size)]
 
 
 class Cluster:
@@ -89,40 +98,65 @@ class Cluster:
         self, function: Callable[..., R], rows: Iterable[Sequence[Any]], *common: Any
     ) -> Iterator[R]:
         with self._explained():
-            threads = self._threads()
-            waiting: deque[Any] = deque()
-            for future in self._submit(function, list(rows), common, threads):
-                waiting.append(future)
-                if len(waiting) > 4 * len(threads):  # Unread results must not pile up.
-                    yield self._finished(waiting.popleft()).result()
+            rows, threads = list(rows), self._threads()
+            shared, homes = self._share(function, common), self._homes(rows, threads)
+            size = min(_BUNDLE, len(rows) // (4 * len(threads)) + 1)
+            waiting: deque[dict[Any, Sequence[int]]] = deque()
+            for window in _runs(range(len(rows)), size * len(threads)):
+                groups = defaultdict(list)
+                for number in window:
+                    groups[homes[number]].append(number)
+                tasks = {
+                    self._submit(_call, shared, [rows[n] for n in bundle], home): bundle
+                    for home, group in groups.items()
+                    for bundle in _runs(group, size)
+                }
+                waiting.append(tasks)
+                if len(waiting) > 2:  # Unread results must not pile up.
+                    yield from self._collect(waiting.popleft())
             while waiting:
-                yield self._finished(waiting.popleft()).result()
+                yield from self._collect(waiting.popleft())
 
     def keep(
         self, function: Callable[..., Any], rows: Iterable[Sequence[Any]], *common: Any
     ) -> list[Any]:
         with self._explained():
-            futures = list(self._submit(function, list(rows), common, self._threads()))
+            rows, shared = list(rows), self._share(function, common)
+            placed = zip(rows, self._homes(rows, self._threads()), strict=True)
+            futures = [self._submit(_call_one, shared, [row], home) for row, home in placed]
             return [self._finished(future) for future in futures]
 
-    def _submit(
-        self,
-        function: Callable[..., Any],
-        rows: list[Sequence[Any]],
-        common: Sequence[Any],
-        threads: list[str],
-    ) -> Iterator[Any]:
-        shared = self._client.submit(pickle.loads, _pack((function, common)), pure=False)
-        kept = [{n: v for n, v in enumerate(r) if isinstance(v, self._dask.Future)} for r in rows]
-        firsts = [next(iter(own.values()), None) for own in kept]
+    def _share(self, function: Callable[..., Any], common: Sequence[Any]) -> Any:
+        """What all the rows need, as one value that each worker fetches once."""
+        return self._client.submit(pickle.loads, _pack((function, common)), pure=False)
+
+    def _homes(self, rows: list[Sequence[Any]], threads: list[str]) -> list[str]:
+        """The worker that holds each row's first kept value; the other rows are dealt in turn."""
+        firsts = [next((v for v in r if isinstance(v, self._dask.Future)), None) for r in rows]
         holders = self._client.who_has([first for first in firsts if first is not None])
-        for row, own, first, turn in zip(rows, kept, firsts, cycle(threads)):
-            values = [None if n in own else value for n, value in enumerate(row)]
-            home = [turn] if first is None else holders.get(first.key) or None
-            yield self._client.submit(
-                _call, shared, _pack((values, list(own))), *own.values(),
-                workers=home, allow_other_workers=bool(home), pure=False,
-            )  # fmt: skip
+        return [
+            min((first and holders.get(first.key)) or [turn])
+            for first, turn in zip(firsts, cycle(threads))
+        ]
+
+    def _submit(
+        self, call: Callable[..., Any], shared: Any, rows: list[Sequence[Any]], home: str
+    ) -> Any:
+        values, kept = [list(row) for row in rows], {}
+        for number, row in enumerate(values):
+            for column, value in enumerate(row):
+                if isinstance(value, self._dask.Future):
+                    kept[number, column], row[column] = value, None
+        arguments = (shared, _pack((values, list(kept))), *kept.values())
+        return self._client.submit(
+            call, *arguments, workers=[home], allow_other_workers=True, pure=False
+        )
+
+    def _collect(self, tasks: dict[Any, Sequence[int]]) -> list[Any]:
+        """The results of some tasks, in the order of their rows' numbers."""
+        parts = self._client.gather([self._finished(future) for future in tasks])
+        results = dict(zip(chain(*tasks.values()), chain(*parts), strict=True))
+        return [results[number] for number in sorted(results)]
 
     def _finished(self, future: Any) -> Any:
         """Wait for a task without fetching its result; raise what it raised."""
