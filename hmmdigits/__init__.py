@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from hmmdigits.errors import InputError
     from hmmdigits.recognizer import Recognizer
     from hmmdigits.search.results import Result, Word
+    from hmmdigits.verify.evaluate import evaluate_speakers
+    from hmmdigits.verify.pin_evaluate import evaluate_pins
+    from hmmdigits.verify.store import SpeakerStore
     from hmmdigits.workflows.adapt import adapt
     from hmmdigits.workflows.crossval import crossval
     from hmmdigits.workflows.evaluate import evaluate
@@ -22,17 +25,20 @@ _HOMES = {
     "InputError": "errors",
     "Recognizer": "recognizer",
     "Result": "search.results",
+    "SpeakerStore": "verify.store",
     "Utterance": "corpus.utterance",
     "Word": "search.results",
     "adapt": "workflows.adapt",
     "crossval": "workflows.crossval",
     "evaluate": "workflows.evaluate",
+    "evaluate_pins": "verify.pin_evaluate",
+    "evaluate_speakers": "verify.evaluate",
     "train": "workflows.train",
 }
 
 __all__ = [
-    "Corpus", "InputError", "Recognizer", "Result", "Utterance", "Word",
-    "adapt", "crossval", "evaluate", "train",
+    "Corpus", "InputError", "Recognizer", "Result", "SpeakerStore", "Utterance", "Word",
+    "adapt", "crossval", "evaluate", "evaluate_pins", "evaluate_speakers", "train",
 ]  # fmt: skip
 
 

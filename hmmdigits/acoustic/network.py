@@ -20,7 +20,7 @@ CONTEXT = 7  # Frames under each input.
 CEPSTRA, TRENDS = 14, 3  # Cosines kept across the bands, and across those frames.
 # The background is each frame's best output, moved this share of the way towards silence: a word
 # is surer when the frames are clearly not silence. No frame's evidence counts past `_DEEPEST`.
-_AGAINST_SILENCE, _DEEPEST = 0.3, -10
+_AGAINST_SILENCE, _DEEPEST = 0.5, -10
 
 
 @lru_cache(maxsize=8)

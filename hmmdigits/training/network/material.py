@@ -15,7 +15,8 @@ from hmmdigits.training.network import sounds
 from hmmdigits.training.network.clips import Clip, to_peak
 from hmmdigits.training.network.distortions import Distortions
 
-_WORDLESS, _JOINED, _NOISY, _INTERRUPTED = 0.17, 0.4, 0.7, 0.15  # Shares of the examples.
+_WORDLESS, _JOINED, _NOISY, _INTERRUPTED = 0.2, 0.4, 0.7, 0.15  # Shares of the examples.
+_CROWD = 0.25  # Of the wordless ones; babble is the noise most like a word.
 _NONSENSE, _CROPPED = 0.1, 0.3  # Shares of the clips.
 _NOISE_DB = (-45, -5)  # The noise's loudest frame against the speech's.
 _TEMPO = 0.25
@@ -55,7 +56,8 @@ class Material:
         # Among many words, half of one and half of another may well be a third.
         self._few_words = len({word for clip in clips for word in clip.words}) <= _FEW_WORDS
         spoken = [clip for clip in clips if clip.words]
-        self._beds = self._backgrounds + [self._babble(spoken) for _ in range(30)]
+        self._crowds = [self._babble(spoken) for _ in range(60)]
+        self._beds = self._backgrounds + self._crowds[:30]
 
     def draw(self) -> Example:
         """The next example."""
@@ -71,10 +73,16 @@ class Material:
         return Example(change.transmitted(bands), labels, words)
 
     def _wordless(self) -> Example:
-        rand, bands = self._rand, self._bed(self._rand.randint(30, 100))
+        rand, change = self._rand, self._change
+        frames = rand.randint(30, 100)
+        if rand.random() < _CROWD:
+            bands = to_peak(change.respoken(change.cut(rand.choice(self._crowds), frames)))
+            bands += self._bed(frames) * change.gain(-25, -5)
+        else:
+            bands = self._bed(frames)
         for _ in range(rand.choice([0, 0, 1, 1, 2, 3, 5])):
-            self._add_event(bands, self._change.gain(-5, rand.choice([20, 50])))
-        return Example(self._change.transmitted(bands), np.full(len(bands), self._silence), ())
+            self._add_event(bands, change.gain(-5, rand.choice([5, 20, 50])))
+        return Example(change.transmitted(bands), np.full(len(bands), self._silence), ())
 
     def _sentence(self) -> Example:
         rand = self._rand

@@ -93,7 +93,7 @@ def add_network(trainer: Trainer, step: Learn) -> None:
     model = replace(model, hmms=_for_network(model.hmms))
     front_end, other, silence = model.front_end, len(model.hmms.mixtures), silence_label(model.hmms)
     material = Material(front_end, silence, other, step.seed)
-    updates = round(step.updates * np.clip((data.seconds / _USUAL_SECONDS) ** 0.5, 0.6, 4))
+    updates = round(step.updates * np.clip((data.seconds / _USUAL_SECONDS) ** 0.5, 0.8, 4))
     done = count(1)
 
     def report(loss: float) -> None:
