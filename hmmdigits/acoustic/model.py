@@ -1,7 +1,7 @@
 """A whole model: all that decoding needs besides the audio."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
@@ -42,7 +42,7 @@ class Pass:
     log_likelihood: float  # A frame.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Provenance:
     """What a model was trained on, and how that went."""
 
@@ -52,6 +52,8 @@ class Provenance:
     seconds: float = 0.0
     passes: tuple[Pass, ...] = ()
     notes: tuple[str, ...] = ()  # The estimate for new speakers, advice, credits.
+    # Checksums of the recordings, to tell when one comes back under a test speaker's name.
+    fingerprints: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
 class Piece(NamedTuple):
@@ -71,7 +73,7 @@ class Model:
     grammar: WordNetwork
     grammar_name: str
     search: SearchSettings
-    provenance: Provenance = Provenance()
+    provenance: Provenance = field(default_factory=Provenance)
     # Either of these scores the states in place of the HMM set's own Gaussians.
     network: Network | None = None
     encoder: Encoder | None = None

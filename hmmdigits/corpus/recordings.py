@@ -1,10 +1,13 @@
 """From whatever names some audio to its stretches: short recordings together, long ones lazily."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TypeVar
+
+import numpy as np
 
 from hmmdigits.audio.read import read_blocks
 from hmmdigits.audio.sound import Audio
@@ -31,6 +34,12 @@ class Recording:
     rate: int = 0  # As it was recorded.
     seconds: float = 0.0
     error: InputError | None = None
+    fingerprint: int = 0  # Equal for equal audio, whatever its name; 0 if there is no sound.
+
+
+def _fingerprint(samples: np.ndarray) -> int:
+    some = samples[:: 1 + len(samples) // 512].tobytes()
+    return len(samples) << 32 | zlib.crc32(some) if some.strip(b"\0") else 0
 
 
 def _name(source: Source) -> str | None:
@@ -95,7 +104,7 @@ def open_recordings(front_end: FrontEnd, sources: Sequence[Source]) -> list[Reco
         except InputError as error:
             _try_feature_file(front_end, source, recording, error)
             continue
-        recording.rate = head[0].rate
+        recording.rate, recording.fingerprint = head[0].rate, _fingerprint(head[0].samples)
         if len(head) > 1:
             recording.stretches = _cut_long(front_end, chain(head, blocks), recording)
         elif 1000 * head[0].seconds < front_end.window_ms:

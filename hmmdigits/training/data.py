@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from hmmdigits.audio.read import probe
 from hmmdigits.corpus.recordings import batches
@@ -68,6 +69,8 @@ class TrainingData:
         for problem in problems:
             _log.warning("Left out %s", problem)
         self.seconds = sum(report.seconds for report in reports)
+        prints = {mark for report in reports for mark in report.fingerprints} - {0}
+        self.fingerprints = np.array(sorted(prints), np.int64)
         self.speakers = sorted({utterance.speaker for utterance in self.utterances})
         self.words = Counter(word for u in self.utterances for word in resolved[u.words])
 

@@ -64,6 +64,7 @@ class Report:
     rates: Counter[int]
     kept: list[int]  # Which of the recordings that it was given it holds.
     problems: list[InputError]
+    fingerprints: set[int]
 
 
 def read_shard(
@@ -74,7 +75,8 @@ def read_shard(
 ) -> Shard:
     """Read recordings and work out their features. Unusable ones are reported and left out."""
     kept, stretches, lengths, problems, rates, seconds = [], [], [], [], Counter[int](), 0.0
-    for number, recording in enumerate(open_recordings(front_end, utterances)):
+    recordings = open_recordings(front_end, utterances)
+    for number, recording in enumerate(recordings):
         own = list(recording.stretches)
         rates[recording.rate] += recording.rate > 0 and not recording.error
         if own and not recording.error:
@@ -86,7 +88,7 @@ def read_shard(
             silent = InputError("no sound stands out in it.", "Record it again.", recording.name)
             problems.append(recording.error or silent)
     used, said = [utterances[n] for n in kept], [transcripts[n] for n in kept]
-    report = Report(seconds, +rates, kept, problems)
+    report = Report(seconds, +rates, kept, problems, {recordings[n].fingerprint for n in kept})
     frames = np.concatenate(
         stretch_vectors(front_end, stretches) or [np.zeros((0, front_end.dimension), "f")]
     )

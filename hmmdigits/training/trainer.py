@@ -22,7 +22,6 @@ Progress = Callable[[float, str], None]  # The share of the work that is done, a
 
 _MAX_FLOOR = 0.7  # Of the data's variance, however few the speakers.
 _OUTLIER = 5.0  # Robust standard deviations under the speaker's usual score.
-_NAMED = 10
 
 _log = logging.getLogger(__name__)
 

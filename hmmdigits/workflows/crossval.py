@@ -1,11 +1,9 @@
 """Cross-validation by speaker: everyone is tested by a model that never heard them."""
 
-import logging
 from functools import partial
 from typing import Any
 
 from hmmdigits.corpus.corpus import Corpus
-from hmmdigits.corpus.duplicates import same_audio
 from hmmdigits.files import StrPath
 from hmmdigits.training.recipe import Recipe
 from hmmdigits.training.trainer import Progress
@@ -13,8 +11,6 @@ from hmmdigits.workflows.evaluate import Evaluation, evaluate
 from hmmdigits.workflows.train import train
 
 _TRAINING_SHARE = 0.9  # Of a fold's part of the progress bar.
-
-_log = logging.getLogger(__name__)
 
 
 def crossval(
@@ -40,10 +36,6 @@ def crossval(
     """
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
     splits = corpus.folds(folds or max(2, min(5, len(corpus.speakers))))
-    for group in same_audio(corpus):
-        if len({utterance.speaker for utterance in group}) > 1:
-            names = ", ".join(utterance.name for utterance in group)
-            _log.warning("The same audio under several speakers flatters the result: %s", names)
 
     def report(fold: int, start: float, size: float, share: float, caption: str) -> None:
         if progress:

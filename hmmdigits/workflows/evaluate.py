@@ -14,6 +14,7 @@ from hmmdigits.acoustic.hmms import SILENCE
 from hmmdigits.acoustic.model import Piece
 from hmmdigits.audio.noise import Noise
 from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.paths import itemised
 from hmmdigits.corpus.recordings import Source, batches
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
@@ -41,6 +42,7 @@ class Trial:
     word: Counts
     phone: Counts | None
     error: InputError | None = None  # Why it could not be read; its words count as deleted.
+    fingerprint: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,7 +164,16 @@ def _try_batch(
         phone = _phone_counts(recognizer, loop, words, pieces) if loop else None
         known = utterance.speaker in seen
         trials.append(
-            Trial(utterance, known, result, pairs, Counts.of(pairs), phone, recording.error)
+            Trial(
+                utterance,
+                known,
+                result,
+                pairs,
+                Counts.of(pairs),
+                phone,
+                recording.error,
+                recording.fingerprint,
+            )
         )
     return trials
 
@@ -239,4 +250,10 @@ def evaluate(
                 progress(len(trials) / len(corpus), "decoding")
     for error in (trial.error for trial in trials if trial.error):
         _log.warning("Counted as deletions: %s", error)
+    prints = set(model.provenance.fingerprints.ravel().tolist())
+    if leaked := [t.utterance.name for t in trials if not t.seen and t.fingerprint in prints]:
+        _log.warning(
+            "The model was trained on this same audio, so it flatters the unseen figures:\n%s",
+            itemised(leaked, len(leaked)),
+        )
     return Evaluation(trials, [recognizer])

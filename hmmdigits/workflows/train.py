@@ -87,7 +87,11 @@ def train(
         first, *steps = recipe.steps
         assert isinstance(first, FlatStart)
         provenance = Provenance(
-            recipe.name, tuple(data.speakers), len(data.utterances), data.seconds
+            recipe.name,
+            tuple(data.speakers),
+            len(data.utterances),
+            data.seconds,
+            fingerprints=data.fingerprints,
         )
         hmms, name = flat_hmms(data, vocabulary, first), Path(grammar).name
         model = Model(data.front_end, hmms, vocabulary, bound, name, recipe.search, provenance)
