@@ -75,13 +75,13 @@ def test_one_recording_is_enough_to_run(corpus):
 
 
 def test_swapped_labels_in_real_speech(data):
-    rows = list(Corpus.load(data / "corpora/fsdd")[::3])
+    rows = list(Corpus.load(data / "corpora/fsdd"))
     rng, words = np.random.default_rng(0), sorted({u.text for u in rows})
-    swapped = rng.choice(len(rows), 20, replace=False)
+    swapped = rng.choice(len(rows), 60, replace=False)
     for n in swapped:
         rows[n] = replace(
             rows[n], words=(str(rng.choice([w for w in words if w != rows[n].text])),)
         )
     reported = {f.utterance for f in check(Corpus(rows)).findings if f.problem == "transcript"}
     real = len(reported & {rows[n] for n in swapped})
-    assert real >= 18 and real >= 0.7 * len(reported)
+    assert real >= 54 and real >= 0.7 * len(reported)
