@@ -121,7 +121,9 @@ class Recognizer:
         """Start recognising live audio at `rate`; see docs/live.md."""
         from hmmdigits.stream import Stream
 
-        return Stream(self, rate)
+        stream = Stream(self, rate)
+        self._check_rates([Recording(None, rate=stream.rate)])
+        return stream
 
     def nbest(self, audio: Source | ArrayLike, n: int, rate: float | None = None) -> list[Result]:
         """Up to `n` distinct sentences, best first. None is rejected; see their confidences."""

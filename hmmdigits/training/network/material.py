@@ -45,7 +45,7 @@ class Material:
         self._silence, self._other = silence, other
         self._change = Distortions(front_end, rng, self._rand)
         self._backgrounds = sounds.backgrounds(front_end, rng, 80)
-        self._events = sounds.events(front_end, rng, 280)
+        self._events = sounds.events(front_end, rng, 400)
 
     def use(self, clips: Sequence[Clip]) -> None:
         """Draw on these clips from now on. Some must have words."""
@@ -67,7 +67,7 @@ class Material:
         bands, labels, words = self._sentence()
         bands = to_peak(change.respoken(bands))
         if rand.random() < _INTERRUPTED:
-            self._add_event(bands, change.gain(-30, -3))
+            self._add_event(bands, change.coloured(rand.choice(self._events)), change.gain(-30, -3))
         if rand.random() < _NOISY:
             bands += self._bed(len(bands)) * change.gain(*_NOISE_DB)
         return Example(change.transmitted(bands), labels, words)
@@ -80,8 +80,11 @@ class Material:
             bands += self._bed(frames) * change.gain(-25, -5)
         else:
             bands = self._bed(frames)
-        for _ in range(rand.choice([0, 0, 1, 1, 2, 3, 5])):
-            self._add_event(bands, change.gain(-5, rand.choice([5, 20, 50])))
+        loudest, event = rand.choice([10, 25, 50]), None
+        for _ in range(rand.choice([0, 1, 1, 2, 2, 3, 5])):
+            if event is None or rand.random() < 0.5:  # Ticks, steps and barks come again.
+                event = change.respoken(np.pad(rand.choice(self._events), ((0, 15), (0, 0))))
+            self._add_event(bands, event, change.gain(loudest / 2 - 8, loudest))
         return Example(change.transmitted(bands), np.full(len(bands), self._silence), ())
 
     def _sentence(self) -> Example:
@@ -144,7 +147,7 @@ class Material:
         bed = self._change.cut(self._rand.choice(self._beds), frames)
         return to_peak(self._change.unsteady(bed))
 
-    def _add_event(self, bands: np.ndarray, level: float) -> None:
-        event = to_peak(self._change.coloured(self._rand.choice(self._events)))
+    def _add_event(self, bands: np.ndarray, event: np.ndarray, level: float) -> None:
+        event = to_peak(event)
         start = self._rand.randrange(max(1, len(bands) - len(event) // 2))
         bands[start : start + len(event)] += level * event[: len(bands) - start]

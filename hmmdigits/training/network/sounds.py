@@ -76,6 +76,16 @@ def _knock(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     return body * np.exp(-times / (times[-1] * _between(rng, 0.01, 0.25)))
 
 
+def _clatter(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """Latches, clockwork, crockery: a few blows in quick succession, on one body."""
+    decay, envelope = _between(rng, 0.005, 0.06), np.zeros(len(times))
+    for start in (0, *rng.uniform(0, min(0.15, times[-1] / 2), rng.integers(4))):
+        envelope += rng.uniform(0.3, 1) * np.exp(-np.abs(times - start) / decay) * (times >= start)
+    noises = rng.standard_normal((2, len(times))) * envelope
+    modes = (_coloured(rng, noise, rate) for noise in noises)
+    return np.sum([mode / mode.std() for mode in modes], axis=0)
+
+
 def _beep(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Keypads, alarms, horns."""
     pitches = [
@@ -85,11 +95,20 @@ def _beep(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
 
 
 def _call(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
-    """Barks, cries and squeaks: pitched above a speaking voice."""
+    """Cries, howls and squeaks: pitched above a speaking voice."""
     glide = np.exp(_between(rng, 0.03, 0.3) * _wander(rng, times, _between(rng, 2, 12)))
     voice = _harmonics(_between(rng, 360, 1000) * glide, rate, 16)
     rough = voice + rng.standard_normal(len(times)) * _between(rng, 0.05, 3)
     return _coloured(rng, rough, rate) * _swell(rng, times)
+
+
+def _bark(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+    """A short, harsh call whose pitch rises and falls."""
+    times = times[: 256 * int(_between(rng, 0.1, 0.3) * rate / 256 + 1)]
+    swell = _swell(rng, times)
+    voice = _harmonics(_between(rng, 220, 600) * (1 + rng.uniform(0.2, 0.8) * swell), rate, 16)
+    harsh = voice + rng.standard_normal(len(times)) * _between(rng, 0.5, 8)
+    return _coloured(rng, harsh, rate) * swell
 
 
 def _chirp(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
@@ -120,7 +139,18 @@ def backgrounds(front_end: FrontEnd, rng: Rng, count: int) -> list[np.ndarray]:
 
 def events(front_end: FrontEnd, rng: Rng, count: int) -> list[np.ndarray]:
     """The band powers of `count` short sounds."""
-    makers: list[_Maker] = [_knock, _knock, _beep, _call, _call, _chirp, _puff]
+    makers: list[_Maker] = [
+        _knock,
+        _clatter,
+        _clatter,
+        _beep,
+        _call,
+        _call,
+        _bark,
+        _bark,
+        _chirp,
+        _puff,
+    ]
     signals = []
     for n in range(count):
         times = np.arange(256 * int(_between(rng, 0.1, 0.9) * front_end.rate / 256 + 1))
