@@ -11,7 +11,7 @@ from hmmdigits.features.vectors import cosines
 _WARP, _BEND = 0.1, 0.05  # Shares of the band axis: other lengths and shapes of vocal tract.
 _DRIFT = 0.5  # The deviation of a log gain that wanders through a word.
 _DYNAMICS = 0.15  # Powers are raised to 1 plus or minus this.
-_ECHOING, _NARROW, _TEXTURED = 0.25, 0.25, 0.4  # Shares of the examples.
+_ECHOING, _NARROW, _TEXTURED, _CLIPPED = 0.25, 0.25, 0.4, 0.12  # Shares of the examples.
 _BANK = 512
 _ECHO_FRAMES = 512
 
@@ -96,6 +96,18 @@ class Distortions:
         if rand.random() < _ECHOING and frames <= _ECHO_FRAMES:
             bands += self.gain(-20, 0) * (rand.choice(self._echoes)[:frames, :frames] @ bands)
         return self.coloured(bands)
+
+    def overdriven(self, bands: np.ndarray) -> np.ndarray:
+        """Perhaps clipped: loud frames are held down, and spray power over all the bands.
+
+        The loudest frame of `bands` sums to 1.
+        """
+        if self._rand.random() >= _CLIPPED:
+            return bands
+        drive = bands.sum(axis=1, keepdims=True) * self.gain(0, 20)
+        spray = self.coloured(np.full_like(bands[:1], self.gain(-15, 0) / bands.shape[1]))
+        held = bands * (drive.max() / (1 + drive))
+        return held + spray * (drive / (1 + drive)) ** 3
 
     def unsteady(self, bands: np.ndarray) -> np.ndarray:
         """A background that perhaps flutters."""

@@ -65,7 +65,7 @@ class Material:
         if rand.random() < _WORDLESS:
             return self._wordless()
         bands, labels, words = self._sentence()
-        bands = to_peak(change.respoken(bands))
+        bands = to_peak(change.overdriven(to_peak(change.respoken(bands))))
         if rand.random() < _INTERRUPTED:
             self._add_event(bands, change.coloured(rand.choice(self._events)), change.gain(-30, -3))
         if rand.random() < _NOISY:

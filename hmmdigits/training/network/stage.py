@@ -28,7 +28,7 @@ from hmmdigits.training.trainer import Trainer
 MOST_SECONDS = 4 * 3600  # A larger corpus is sampled; descent would not get through more.
 _USUAL_SECONDS = 1200  # `updates` is for this much audio, and grows as the root of more.
 _REHEARSAL = 0.2  # The share of the updates that come before the estimate, without its speakers.
-_PENALTIES = (-8, -14, -22, -32, -45, -60, -80, -110)
+_PENALTIES = (-8, -14, -22, -32, -45, -60)
 _PENALTY_FRAMES = 30_000
 _SKIP = 1e-3
 _ADAPT_UPDATES, _ADAPT_SPEED = 120, 0.3
@@ -77,9 +77,11 @@ def _with_best_penalty(model: Model, network: Network, material: Material) -> Mo
             heard = [w.entry.word for w in path.words if w.entry.word] if path else []
             total += Counts.of(align(example.words, heard))
         errors.append(total.errors)
-    # Neighbours count too, so that the middle of a flat stretch wins.
-    smooth = np.convolve(np.pad(errors, 1, "edge"), [1, 2, 1], "valid")
-    search = msgspec.structs.replace(model.search, word_penalty=float(_PENALTIES[smooth.argmin()]))
+    # Some generated words are drowned in noise, which favours a light penalty more than real
+    # speech does. So the heaviest wins that is within chance of the best.
+    near = min(errors) + min(errors) ** 0.5
+    best = min(penalty for penalty, own in zip(_PENALTIES, errors, strict=True) if own <= near)
+    search = msgspec.structs.replace(model.search, word_penalty=float(best))
     return replace(model, network=network, search=search)
 
 
