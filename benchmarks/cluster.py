@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+import time
 from collections.abc import Iterator
 from statistics import median
 
@@ -29,8 +30,15 @@ def _pass(material: Material, corpus: Corpus, workers: Workers) -> tuple[Trainin
         for own, _ in data.map(shard_statistics, model.hmms, beside=graphs):
             total += own
 
+    def busy() -> float:
+        """Less what the cluster's timers use in as long, which does not grow with the data."""
+        started = time.perf_counter()
+        used = cpu_seconds(gather)
+        took = time.perf_counter() - started
+        return used - cpu_seconds(lambda: time.sleep(took))
+
     size = sum(len(pickle.dumps(r)) for r in data.map(shard_statistics, model.hmms, beside=graphs))
-    return data, size, median(cpu_seconds(gather) for _ in range(3))
+    return data, size, median(busy() for _ in range(3))
 
 
 def _rows(material: Material) -> Iterator[tuple[object, ...]]:

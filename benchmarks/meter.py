@@ -48,9 +48,12 @@ def process(*line: object, folder: Path | None = None, cache: Path | None = None
         capture_output=True, encoding="utf-8", errors="replace", cwd=folder,
         env=os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {}),
     )  # fmt: skip
-    if done.returncode:
-        raise InputError(f"this failed: {' '.join(words)}\n{done.stdout[-500:]}{done.stderr}")
-    cpu, wall, megabytes = map(float, done.stderr.split()[-3:])
+    messages, _, figures = done.stderr.rstrip().rpartition("\n")
+    # Status 1 after results means only that a few recordings were named as unusable.
+    partly = words[0] == str(HMMDIGITS) and done.stdout and "Traceback" not in messages
+    if done.returncode and not partly:
+        raise InputError(f"this failed: {' '.join(words)}\n{done.stdout[-500:]}{messages.strip()}")
+    cpu, wall, megabytes = map(float, figures.split())
     return Cost(cpu, wall, megabytes, done.stdout)
 
 
@@ -71,7 +74,7 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -
     """Print a Markdown table, each row as soon as it is measured."""
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)
     for row in rows:
-        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+        cells = (f"{float(f'{c:.3g}'):g}" if isinstance(c, float) else str(c) for c in row)
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
