@@ -23,7 +23,9 @@ BACKGROUND = 0.3  # The cosine that any sound earns from silence, and that score
 
 _BLOCKS = 1, 3  # The second and third: the first knows too little, and the fourth adds nothing.
 _BEFORE, _AFTER = 10, 15  # Rows of silence round a clip. Whisper never met one that starts at once.
-_FLOOR_DB = 55  # Under the loudest band, so that a quiet room and digital silence look alike.
+# Each band's floor under the peak, so that a quiet room and digital silence look alike. It is
+# deeper in the high bands, where speech is weak.
+_FLOOR_DB = np.linspace(48, 72, whisper.BANDS, dtype=np.float32)
 
 
 def encode(weights: whisper.Whisper, audio: Audio) -> np.ndarray:

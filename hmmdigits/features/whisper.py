@@ -41,7 +41,7 @@ def _mel_bank() -> np.ndarray:
     return np.array(bank, np.float32).T
 
 
-def log_bands(samples: np.ndarray, floor_db: float = 80) -> np.ndarray:
+def log_bands(samples: np.ndarray, floor_db: np.ndarray | float = 80) -> np.ndarray:
     """Whisper's (frames, bands) input for 16 kHz samples; frame n is centred at n * 10 ms."""
     frames = sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[:-1:_SHIFT]
     spectrum = np.fft.rfft(frames * np.hanning(_WINDOW + 1)[:-1].astype(np.float32))

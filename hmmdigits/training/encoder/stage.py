@@ -31,10 +31,11 @@ T = TypeVar("T")
 _BATCH_SECONDS = 90
 _SECONDS_IN_MEMORY = 4000  # Of features, copies included: 300 MB. The rest wait on disk.
 _COPIED_SECONDS, _MOST_REPEATS = 1200, 4  # A small corpus is copied several times.
-_PASSES = 3
+_PASSES = 4
+_SKIP = 0.02
 _ENCODING_SHARE = 0.8  # Of the step's time.
 # Words are refused under this share of the cosine that new speakers' words usually earn.
-_REJECTION_SHARE, _USUAL_COSINE = 0.6, 0.7
+_REJECTION_SHARE, _USUAL_COSINE = 0.59, 0.7
 _MEAN_PRIOR = 20.0  # The frames that a state's old mean counts as in adaptation.
 
 
@@ -43,6 +44,19 @@ def _shard_takes(shard: Shard, graphs: Graphs, hmms: HmmSet) -> list[Take]:
         Take(shard.utterances[n], shard.transcripts[n], path.states)
         for n, path in shard_paths(shard, graphs, hmms)
     ]
+
+
+def _with_skips(hmms: HmmSet) -> HmmSet:
+    """Let a hurried or clipped word pass over states, though never over a whole unit."""
+    matrices = []
+    for matrix in hmms.transitions:
+        matrix = matrix + _SKIP * np.eye(len(matrix), k=2)
+        matrix[0, -1] = 0
+        matrix[:-1] /= matrix[:-1].sum(axis=1, keepdims=True)
+        matrices.append(matrix)
+    silence = hmms.units[SILENCE].transitions
+    matrices[silence] = hmms.transitions[silence]
+    return replace(hmms, transitions=tuple(matrices))
 
 
 def _seconds(takes: Iterable[Take], front_end: FrontEnd) -> float:
@@ -79,6 +93,7 @@ def add_encoder(trainer: Trainer, step: Encode) -> None:
     takes = [t for own in data.map(_shard_takes, model.hmms, beside=trainer.graphs) for t in own]
     if not any(take.words for take in takes):
         raise InputError("no recording fits its words.", "Check the transcripts and the audio.")
+    trainer.model = model = replace(model, hmms=_with_skips(model.hmms))
 
     def fitted(scatter: Scatter) -> Encoder:
         centre, projection, means = discriminant(scatter, step.dimension)
