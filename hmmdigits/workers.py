@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
@@ -36,8 +37,8 @@ def cores() -> int:
 class Threads:
     """This process's threads; with one job, just the calling thread."""
 
-    def __init__(self, jobs: int = 1) -> None:
-        self.jobs = jobs
+    def __init__(self, jobs: int = 1, prepare: Callable[[], object] | None = None) -> None:
+        self.jobs, self._prepare = jobs, prepare
 
     def map(
         self, function: Callable[..., R], rows: Iterable[Sequence[Any]], *common: Any
@@ -66,7 +67,7 @@ class Threads:
         """A pool, and what to submit to it so that it runs `call`."""
         from concurrent.futures import ThreadPoolExecutor
 
-        return ThreadPoolExecutor(self.jobs), call
+        return ThreadPoolExecutor(self.jobs, initializer=self._prepare), call
 
 
 class Forks(Threads):
@@ -112,12 +113,14 @@ def open_workers(
     jobs: int | None = None, scheduler: str | None = None, fork: bool = False
 ) -> Iterator[Workers]:
     """Threads or forks, one a core unless `jobs` says otherwise; or the cluster at `scheduler`."""
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import ThreadpoolController
 
+    # Some BLAS libraries keep a limit for each thread, so a pool's threads set it too.
+    limit = partial(ThreadpoolController().limit, limits=1, user_api="blas")
     with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(limit())
         if scheduler is None:
-            yield (Forks if fork else Threads)(jobs or cores())
+            yield (Forks if fork else Threads)(jobs or cores(), limit)
         else:
             from hmmdigits.cluster import Cluster
 

@@ -4,8 +4,9 @@ import threading
 from itertools import count, islice
 
 import pytest
+from threadpoolctl import ThreadpoolController
 
-from hmmdigits.workers import Threads
+from hmmdigits.workers import Threads, open_workers
 
 
 def test_results_come_in_order_when_the_first_ends_last():
@@ -24,6 +25,17 @@ def test_few_rows_are_taken_ahead_of_the_reader(jobs):
     numbers = count()
     assert list(islice(Threads(jobs).map(abs, zip(numbers)), 5)) == [0, 1, 2, 3, 4]
     assert next(numbers) <= 5 + 2 * jobs
+
+
+def test_blas_is_limited_in_every_thread_that_works(monkeypatch):
+    def limit(self, **settings):
+        local.limited = settings == {"limits": 1, "user_api": "blas"}
+        return honest(self, **settings)
+
+    local, honest = threading.local(), ThreadpoolController.limit
+    monkeypatch.setattr(ThreadpoolController, "limit", limit)
+    with open_workers(2) as workers:
+        assert workers.keep(getattr, [(local, "limited", False)] * 4) == [True] * 4
 
 
 def test_an_error_reaches_the_caller():
