@@ -1,11 +1,17 @@
 """What the decoders of all audio formats share."""
 
 import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import BinaryIO, Protocol
 
 import numpy as np
 
 from hmmdigits.errors import InputError
+
+_SKIP_FRAMES = 2**16
 
 
 class Decoder(Protocol):
@@ -25,6 +31,12 @@ class Decoder(Protocol):
         """Release the decoder, but not the file that it was given."""
 
 
+def read_past(decoder: Decoder, frames: int) -> None:
+    """Skip by decoding, where there is no exact seek."""
+    while frames > 0 and (count := len(decoder.read(min(frames, _SKIP_FRAMES)))):
+        frames -= count
+
+
 class FileView:
     """A file for a C library to call back into: some bytes replaced, and no seek that raises.
 
@@ -37,6 +49,27 @@ class FileView:
         self._file, self._patches = file, patches or {}
         self._size, self._position = file.seek(0, os.SEEK_END), 0
         self._end = self._size * stretch
+        self._failure: OSError | None = None
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """Hold Ctrl-C and read errors back until the library returns.
+
+        It would print an exception raised in its callback, and take it for the end of the file.
+        """
+        handler, pressed = signal.getsignal(signal.SIGINT), []
+        held = callable(handler) and threading.current_thread() is threading.main_thread()
+        if held:
+            signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+        try:
+            yield
+        finally:
+            if held:
+                signal.signal(signal.SIGINT, handler)
+            if pressed:
+                signal.raise_signal(signal.SIGINT)
+            if self._failure:
+                raise self._failure
 
     def tell(self) -> int:
         return self._position
@@ -52,8 +85,12 @@ class FileView:
         if self._size < self._position < self._end:  # A look for tags at the seeming end.
             return bytes(min(size, self._end - self._position))
         start = min(self._position, self._size)
-        self._file.seek(start)
-        data = bytearray(self._file.read(min(size, self._size - start)))
+        try:
+            self._file.seek(start)
+            data = bytearray(self._file.read(min(size, self._size - start)))
+        except OSError as error:
+            self._failure = error
+            return b""
         for place, patch in self._patches.items():
             for index, byte in enumerate(patch, place - start):
                 if 0 <= index < len(data):

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from hmmdigits.audio.decoder import FileView, damaged
+from hmmdigits.audio.decoder import FileView, damaged, read_past
 from hmmdigits.errors import InputError, require
 
 # Only self-contained formats, and no protocol: a playlist must not reach other files or URLs.
@@ -32,10 +32,14 @@ class MediaDecoder:
     frames: int | None = None
 
     def __init__(self, file: BinaryIO) -> None:
-        self._av = require("av", "media")
+        self._av, self._view = require("av", "media"), FileView(file)
+        with self._view.lent():
+            self._open()
+
+    def _open(self) -> None:
         try:
             self._container = self._av.open(
-                FileView(file), "r", container_options=_OPTIONS, metadata_errors="ignore"
+                self._view, "r", container_options=_OPTIONS, metadata_errors="ignore"
             )
         except (self._av.FFmpegError, OSError, ValueError) as error:
             raise _damaged(error) from error
@@ -72,11 +76,11 @@ class MediaDecoder:
             yield piece
 
     def skip(self, frames: int) -> None:
-        for _ in self._take(frames):
-            pass
+        read_past(self, frames)
 
     def read(self, frames: int) -> np.ndarray:
-        return np.concatenate([np.zeros((0, self.channels), np.float32), *self._take(frames)])
+        with self._view.lent():
+            return np.concatenate([np.zeros((0, self.channels), np.float32), *self._take(frames)])
 
     def close(self) -> None:
         self._container.close()

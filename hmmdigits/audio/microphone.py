@@ -42,6 +42,11 @@ def _sounddevice() -> ModuleType:
     except OSError as error:  # Its import raises this where PortAudio is missing.
         remedy = f"Install it (on Debian or Ubuntu: apt install libportaudio2). {_PIPE_INSTEAD}"
         raise InputError("the microphone needs the PortAudio library.", remedy) from error
+    except InputError:
+        raise
+    except Exception as error:  # Its import also starts PortAudio, so that error has no name yet.
+        remedy = f"Check that the sound system is running. {_PIPE_INSTEAD}"
+        raise InputError(f"cannot use the microphone: {error}.", remedy) from error
 
 
 def devices() -> list[Device]:

@@ -2,12 +2,14 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
-from hmmdigits.audio.decoder import FileView, damaged
+from hmmdigits.audio.decoder import FileView, damaged, read_past
 
 _UNKNOWN_LENGTH = 2**62
 _BIT_RATE_RANGE = 40  # MP3 frames run from 8 to 320 kbit/s.
@@ -45,34 +47,45 @@ class SndfileDecoder:
 
     def __init__(self, file: BinaryIO, head: bytes) -> None:
         patches = _size_patches(head)
-        file.seek(0)
         # A descriptor, not a name, so that the extension plays no part.
         on_disk = isinstance(file, io.FileIO) and not patches and os.name == "posix"
-        try:
-            self._sound = _Forward(os.dup(file.fileno()) if on_disk else FileView(file, patches))
-            if self._sound.format == "MP3" and not _states_length(file, head):
-                # libsndfile stops at a length guessed from the first frame's bit rate and the
-                # file's size, which can lose most of a variable-rate file.
-                self._sound.close()
-                self._sound = _Forward(FileView(file, stretch=_BIT_RATE_RANGE))
-        except soundfile.LibsndfileError as error:
-            raise damaged(error.error_string) from error
+        self._view = None if on_disk else FileView(file, patches)
+        file.seek(0)
+        with self._calling():
+            self._sound = _Forward(self._view or os.dup(file.fileno()))
+        if self._sound.format == "MP3" and not _states_length(file, head):
+            # libsndfile stops at a length guessed from the first frame's bit rate and the
+            # file's size, which can lose most of a variable-rate file.
+            self._sound.close()
+            self._view = FileView(file, stretch=_BIT_RATE_RANGE)
+            with self._calling():
+                self._sound = _Forward(self._view)
         self.rate: int = self._sound.samplerate
         self.channels: int = self._sound.channels
         known = self._sound.format != "MP3" and self._sound.frames < _UNKNOWN_LENGTH
         self.frames: int | None = self._sound.frames if known else None
 
-    def skip(self, frames: int) -> None:
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
         try:
-            self._sound.seek(min(frames, self._sound.frames))
+            with self._view.lent() if self._view else nullcontext():
+                yield
         except soundfile.LibsndfileError as error:
             raise damaged(error.error_string) from error
 
+    def skip(self, frames: int) -> None:
+        frames = decoded = min(frames, self._sound.frames)
+        if soundfile.SoundFile.seekable(self._sound):  # GSM and some other codecs are not.
+            # An MP3 frame borrows bits from earlier ones, so the first after a seek are wrong.
+            decoded = min(frames, self.rate) if self._sound.format == "MP3" else 0
+        if frames > decoded:
+            with self._calling():
+                self._sound.seek(frames - decoded)
+        read_past(self, decoded)
+
     def read(self, frames: int) -> np.ndarray:
-        try:
+        with self._calling():
             return self._sound.read(min(frames, self._sound.frames), "float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            raise damaged(error.error_string) from error
 
     def close(self) -> None:
         self._sound.close()

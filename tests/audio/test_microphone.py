@@ -57,3 +57,19 @@ def test_a_busy_or_missing_device_is_explained(library):
     library.query_devices = list
     with pytest.raises(InputError, match="there is no microphone"):
         devices()
+
+
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [
+        ("OSError('PortAudio library not found')", "libportaudio2"),
+        ("Exception('Error initializing PortAudio')", "initializing PortAudio.*sound system"),
+        ("ImportError('no module')", "^this needs the 'mic' extra"),
+    ],
+)
+def test_a_failed_import_is_explained(tmp_path, monkeypatch, failure, message):
+    (tmp_path / "sounddevice.py").write_text(f"raise {failure}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
+    with pytest.raises(InputError, match=message):
+        devices()

@@ -1,5 +1,6 @@
 import io
 import os
+import signal
 import struct
 import sys
 import threading
@@ -16,6 +17,7 @@ from hmmdigits.audio import read
 from hmmdigits.audio.htk_waveform import write_htk_waveform
 from hmmdigits.audio.media import MediaDecoder
 from hmmdigits.audio.read import probe, read_audio, read_blocks, write_wav
+from hmmdigits.audio.sndfile import SndfileDecoder
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.errors import InputError, LimitError
 
@@ -97,6 +99,37 @@ def test_a_variable_rate_mp3_with_no_stated_length_is_read_to_its_end(tmp_path, 
         (tmp_path / "a.mp3").write_bytes(tag + b"".join(map(bytes, container.demux())))
     assert probe(tmp_path / "a.mp3").seconds == pytest.approx(6, abs=0.2)
     assert read_audio(tmp_path / "a.mp3", 5).seconds == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("start", [0.5, 3.25])
+@pytest.mark.parametrize(
+    ("format", "subtype"), [("MP3", None), ("WAV", "GSM610"), ("AU", "G721_32"), ("OGG", "OPUS")]
+)
+def test_a_span_is_that_part_of_the_whole_where_seeking_is_rough(format, subtype, start):
+    data = encoded(np.tile(TONE, 2), format, subtype, rate=8000)
+    expected = read_audio(data).samples[int(start * 8000) :][:4000]
+    np.testing.assert_allclose(read_audio(data, start, start + 0.5).samples, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("trouble", [KeyboardInterrupt, OSError])
+@pytest.mark.parametrize("pyav", [False, True])
+def test_trouble_inside_a_decoders_callback_is_not_the_end_of_the_file(pyav, trouble):
+    class Troubled(io.BytesIO):
+        def read(self, size):
+            if self.tell() > len(data) // 2:
+                if trouble is OSError:
+                    raise OSError("the disk failed")
+                signal.raise_signal(signal.SIGINT)
+            return super().read(size)
+
+    data = encoded(np.random.default_rng(0).uniform(-1, 1, 20 * RATE), "CAF")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
+    try:
+        with pytest.raises(trouble):
+            file = Troubled(data)
+            (MediaDecoder(file) if pyav else SndfileDecoder(file, data[:99])).read(20 * RATE)
+    finally:
+        assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
 def test_without_pyav_the_message_gives_the_install_line(monkeypatch):
