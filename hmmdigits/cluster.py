@@ -7,6 +7,7 @@ if that worker dies. A task goes to the worker that holds its row's first kept v
 import io
 import pickle
 import time
+import warnings
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -79,7 +80,7 @@ class Cluster:
             self._client = self._dask.Client(
                 self._address, timeout=ANSWER_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError) as error:
+        except (OSError, TypeError, ValueError) as error:  # TypeError: tls:// with no keys.
             problem = f"no Dask scheduler answers at {self._address!r}."
             remedy = "Give the address that `dask scheduler` printed, such as tcp://127.0.0.1:8786."
             raise InputError(problem, remedy) from error
@@ -128,7 +129,9 @@ class Cluster:
 
     def _share(self, function: Callable[..., Any], common: Sequence[Any]) -> Any:
         """What all the rows need, as one value that each worker fetches once."""
-        return self._client.submit(pickle.loads, _pack((function, common)), pure=False)
+        with warnings.catch_warnings():  # Past 10 MB, Dask tells the user to scatter instead.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(pickle.loads, _pack((function, common)), pure=False)
 
     def _homes(self, rows: list[Sequence[Any]], threads: list[str]) -> list[str]:
         """The worker that holds each row's first kept value; the other rows are dealt in turn."""

@@ -50,6 +50,12 @@ def test_results_come_in_order_and_errors_come_whole(client):
             workers.keep(Corpus.load, [("missing.tsv",)])
 
 
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_a_large_common_value_is_sent_without_a_warning(client):
+    with Cluster(client.scheduler.address) as workers:
+        assert list(workers.map(bytes.startswith, [(b"a",)], bytes(11_000_000))) == [False]
+
+
 def test_the_model_is_that_of_threads_though_a_worker_is_killed(
     client, speech, tmp_path, monkeypatch
 ):
@@ -82,11 +88,12 @@ def test_the_model_is_that_of_threads_though_a_worker_is_killed(
     assert far.as_dict() == evaluate(recognizer, corpus).as_dict()
 
 
-def test_nothing_answers(run, speech, tmp_path, monkeypatch):
+@pytest.mark.parametrize("scheme", ["tcp", "tls"])
+def test_nothing_answers(run, speech, tmp_path, monkeypatch, scheme):
     monkeypatch.setattr(cluster, "ANSWER_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
         corpus = speech[0].path.parent.parent
         done = run("train", corpus, "-o", tmp_path / "m", "--scheduler", address)
     assert done.returncode == 1

@@ -72,6 +72,9 @@ class _Service:
             max_msg_size=self._limits.message_bytes + 1,
             timeout=2.0,
         )
+        offered = request.headers.get("Sec-WebSocket-Protocol", "hmmdigits").split(",")
+        if "hmmdigits" not in map(str.strip, offered):  # aiohttp would log them, token and all.
+            raise Refusal(400, "the subprotocols must include hmmdigits.")
         if not socket.can_prepare(request):
             raise Refusal(400, "/stream is a WebSocket.", "To send a file, POST it to /decode.")
         rate = request.query.get("rate", "")

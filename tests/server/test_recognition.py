@@ -87,6 +87,12 @@ def test_the_token_guards_both_routes(serve, seven):
     assert converse(client, ["end"], protocols=["hmmdigits", f"token.{TOKEN}"]) == ([], 1000)
 
 
+def test_a_token_in_a_lone_subprotocol_is_not_logged(serve, caplog):
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="400"):
+        converse(serve(TOKEN), ["end"], protocols=[f"token.{TOKEN}"])
+    assert TOKEN not in caplog.text
+
+
 def test_a_stream_gives_partial_then_final_results(serve, clips):
     data = pcm16(clips["seven"].read().samples).tobytes()
     chunks = [data[at : at + 1001] for at in range(0, len(data), 1001)]
