@@ -63,7 +63,8 @@ def transaction(path: Path, create: bool = False) -> Iterator[sqlite3.Connection
                 raise InputError("there is no speaker store here.", remedy, path)
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
             path.touch(_OWNER_ONLY)  # SQLite gives its journal the same permissions.
-        with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as connection:
+        connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+        with closing(connection):
             connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("BEGIN IMMEDIATE")
