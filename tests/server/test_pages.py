@@ -41,7 +41,7 @@ def visit(browser, clips):
         sound = np.concatenate(parts)
         write_wav(wav, Audio(sound + np.random.default_rng(0).normal(0, 0.004, len(sound)), 16_000))
         page, home = chromium.new_page(viewport={"width": 360, "height": 740}), url.split("#")[0]
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda r: r.url.startswith((home, "blob:")) or faults.append(r.url))
         page.goto(url)
         pages.append(page)
