@@ -17,6 +17,8 @@ import hmmdigits
 from benchmarks.material import Material
 from benchmarks.meter import HMMDIGITS, cpu_seconds, process, table
 from hmmdigits import Corpus, InputError, Recognizer
+from hmmdigits.audio.read import read_audio
+from hmmdigits.audio.sound import pcm16
 
 CLIPS, SECONDS, WORDS = 300, 10, 100  # The small inputs.
 
@@ -30,6 +32,9 @@ COMMANDS = (
     "decode -m {model} {corpus} --jobs 1 --grammar isolated --nbest 3",
     "decode -m {model} {corpus} --jobs 1 --adapt",
     "decode -m {model} {audio} --format textgrid",
+    "decode {corpus} --jobs 1",
+    "decode -m en-neural {corpus} --jobs 1",
+    "listen --rate 8000 < {raw}",
     "align -m {model} {corpus}",
     "align -m {model} {audio} --text {text}",
     "evaluate -m {model} {corpus} --jobs 1",
@@ -44,6 +49,11 @@ COMMANDS = (
     "classify {corpus} --features mfcc --coefficients 12 --jobs 1",
     "speakers enrol anna {person} --store voices",
     "speakers verify anna {own} --store voices",
+    "pin set anna --store voices < {pin}",
+    "pin verify anna {own} --store voices",
+    "pin challenge anna --store voices",
+    "speakers list --store voices",
+    "speakers remove anna --store voices",
     "speakers evaluate {corpus}",
     "pin evaluate -m {model} {corpus} --enrol 10",
     "htk export paper.model -o htk",
@@ -51,6 +61,7 @@ COMMANDS = (
     "htk HParse {grammar} net.slf",
     "htk HCopy -C htk/config {audio} long.mfc",
     "htk HVite -H htk/hmmdefs -w htk/wdnet -i heard.mlf htk/dict htk/tiedlist long.mfc",
+    "htk HResults -I heard.mlf -X rec htk/tiedlist heard.mlf",
 )
 
 
@@ -64,10 +75,12 @@ class Inputs(NamedTuple):
     text: str  # and what they are.
     grammar: Path  # A loop of many words.
     model: Path  # `gaussian`, the same at both sizes.
+    raw: Path  # The samples of `audio`.
+    pin: Path
 
 
 def _stream(inputs: Inputs, recognizer: Recognizer) -> None:
-    audio = hmmdigits.Utterance(inputs.audio, "", ()).read()
+    audio = read_audio(inputs.audio)
     stream = recognizer.stream(audio.rate)
     for chunk in np.array_split(audio.samples, round(audio.seconds / 0.05)):
         stream.feed(chunk)
@@ -103,9 +116,10 @@ def _inputs(material: Material, scale: int) -> Inputs:
     talk = material.recording(scale * SECONDS, pace=1)
     text = " ".join(utterance.text for utterance in talk)
     own = (folder / "person.tsv", person[0].path)
-    return Inputs(
-        corpus, *own, talk[0].path, text, folder / "words.gram", material.model("gaussian")
-    )
+    (raw := folder / "audio.raw").write_bytes(pcm16(read_audio(talk[0].path).samples).tobytes())
+    (pin := folder / "pin.txt").write_text("4027\n")
+    rest = (folder / "words.gram", material.model("gaussian"), raw, pin)
+    return Inputs(corpus, *own, talk[0].path, text, *rest)
 
 
 def _commands(sizes: list[Inputs], only: str) -> Iterator[tuple[object, ...]]:

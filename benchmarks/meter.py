@@ -41,13 +41,18 @@ class Cost(NamedTuple):
 
 
 def process(*line: object, folder: Path | None = None, cache: Path | None = None) -> Cost:
-    """Run a command to its end, in `folder`, with numba's compiled code kept in `cache`."""
+    """Run a command to its end, in `folder`, with numba's compiled code kept in `cache`.
+
+    The line may end with "<" and a file for its standard input.
+    """
     words = list(map(str, line))
-    done = subprocess.run(
-        [sys.executable, "-IS", "-c", _LAUNCHER, *words],
-        capture_output=True, encoding="utf-8", errors="replace", cwd=folder,
-        env=os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {}),
-    )  # fmt: skip
+    words, source = (words[:-2], words[-1]) if "<" in words[-2:-1] else (words, os.devnull)
+    with Path(source).open("rb") as stdin:
+        done = subprocess.run(
+            [sys.executable, "-IS", "-c", _LAUNCHER, *words],
+            stdin=stdin, capture_output=True, encoding="utf-8", errors="replace", cwd=folder,
+            env=os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {}),
+        )  # fmt: skip
     messages, _, figures = done.stderr.rstrip().rpartition("\n")
     # Status 1 after results means only that a few recordings were named as unusable.
     partly = words[0] == str(HMMDIGITS) and done.stdout and "Traceback" not in messages

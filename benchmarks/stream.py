@@ -1,6 +1,6 @@
 """Measure live recognition: agreement with `decode`, delay, false digits in noise, and memory.
 
-    python scripts/measure_stream.py PAUSED WORDS NOISE [-m MODEL] [--only delay]
+    python -m benchmarks.stream PAUSED WORDS NOISE [-m MODEL] [--only delay]
 
 PAUSED is a corpus of digits with long pauses, WORDS one of tightly trimmed single digits, and NOISE
 a folder of recordings without speech. Memory is read with `resource`, so it needs Linux.

@@ -1,6 +1,6 @@
 """Start `hmmdigits serve` on a free loopback port, load it for a bounded time, and print figures.
 
-    python scripts/load_server.py CORPUS [-m MODEL] [--seconds 10] [--only streams]
+    python -m benchmarks.server CORPUS [-m MODEL] [--seconds 10] [--only streams]
 
 CORPUS holds tightly trimmed one-word WAV files, such as the Free Spoken Digit Dataset: the end of
 a file is taken as the end of its speech. CPU seconds are read from /proc, so they need Linux.
@@ -16,13 +16,16 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 import numpy as np
 
+from benchmarks.material import Material
+from benchmarks.meter import in_turn, table
 from hmmdigits.audio.sound import pcm16, resample
 from hmmdigits.corpus.corpus import Corpus
 
@@ -188,7 +191,27 @@ async def run(port: int, pid: int, args: Any) -> None:
             print(phase, json.dumps(await getattr(load, phase)()), flush=True)
 
 
-def main() -> None:
+def measure(material: Material) -> None:
+    """The section of `scripts/bench`: each phase, and uploads of two lengths."""
+    print("\n### Server\n\n```", flush=True)
+    main([str(material.manifest(0.1))])
+    print("```")
+    with server("en") as (port, _):
+
+        def upload(seconds: int) -> float:
+            body = material.recording(seconds, pace=1)[0].path.read_bytes()
+            started = time.perf_counter()
+            with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+                connection.request("POST", "/decode", body)
+                assert json.load(connection.getresponse())["words"]
+            return time.perf_counter() - started
+
+        small, large = in_turn(5, lambda: upload(10), lambda: upload(100))
+    row = ("`POST /decode`, 10 s of digits", small, large, f"{large / small:.1f}x")
+    table("Uploads", ("Request", "Wall s", "At 10x", "Growth"), [row])
+
+
+def main(arguments: list[str] | None = None) -> None:
     phases = ["requests", "streams", "nuisance", "overload"]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("corpus")
@@ -197,7 +220,7 @@ def main() -> None:
     parser.add_argument("--streams", type=int, default=50, help="up to 100")
     parser.add_argument("--rate", type=int, default=48_000, choices=[8000, 16_000, 44_100, 48_000])
     parser.add_argument("--only", nargs="+", choices=phases, default=phases)
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
     if not (2 <= args.seconds <= 120 and 1 <= args.streams <= 100):
         parser.error("--seconds runs from 2 to 120, and --streams from 1 to 100")
     with server(args.model) as (port, pid):
