@@ -37,10 +37,11 @@ class MediaDecoder:
             self._open()
 
     def _open(self) -> None:
+        # Before 19, PyAV refuses a file whose tags are not UTF-8; from 19 it has no such option.
+        old = int(self._av.__version__.partition(".")[0]) < 19
+        lenient = {"metadata_errors": "ignore"} if old else {}
         try:
-            self._container = self._av.open(
-                self._view, "r", container_options=_OPTIONS, metadata_errors="ignore"
-            )
+            self._container = self._av.open(self._view, "r", container_options=_OPTIONS, **lenient)
         except (self._av.FFmpegError, OSError, ValueError) as error:
             raise _damaged(error) from error
         self.rate = self.channels = 0

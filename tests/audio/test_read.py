@@ -132,6 +132,12 @@ def test_trouble_inside_a_decoders_callback_is_not_the_end_of_the_file(pyav, tro
         assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
+def test_tags_that_are_not_utf8_do_not_matter():
+    data = contained("webm", "libopus")
+    assert b"Lavf" in data
+    assert_is_the_tone(read_audio(data.replace(b"Lavf", b"\xe9\xe9\xe9\xe9")))
+
+
 def test_without_pyav_the_message_gives_the_install_line(monkeypatch):
     data = contained("ipod", "aac")
     monkeypatch.setitem(sys.modules, "av", None)
