@@ -8,6 +8,7 @@ import numpy as np
 from hmmdigits import archive
 from hmmdigits.acoustic.hmms import HmmSet, Split, Unit
 from hmmdigits.acoustic.model import Model
+from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
 
 VERSION = 1
@@ -22,7 +23,12 @@ def save_model(path: StrPath, model: Model) -> None:
 
 def load_model(path: StrPath) -> Model:
     """Read a model file, or a shipped model if `path` is its name and no file's."""
-    if not Path(path).is_file() and str(path) in (file.stem for file in SHIPPED.glob("*.model")):
+    if not Path(path).is_file():
+        names = sorted(file.stem for file in SHIPPED.glob("*.model"))
+        if str(path) not in names:
+            problem = "this is a folder." if Path(path).is_dir() else "there is no such model."
+            remedy = f"Give a file that `train` wrote, or a shipped model: {', '.join(names)}."
+            raise InputError(problem, remedy, path)
         path = SHIPPED / f"{path}.model"
     model = archive.load(path, "model", VERSION, Model)
     if fault := next(_faults(model), None):

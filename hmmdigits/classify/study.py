@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -15,12 +16,12 @@ from hmmdigits.classify.classifiers import NAMES, Split, predict, scaled
 from hmmdigits.classify.windows import MAX_COEFFICIENTS, attributes, front_end_for
 from hmmdigits.classify.words import Words, read_words, usual_rate
 from hmmdigits.corpus.corpus import Corpus
-from hmmdigits.corpus.duplicates import same_audio
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
+from hmmdigits.messages import warn_of
+from hmmdigits.progress import Progress, part
 from hmmdigits.scoring.alignment import Pair
 from hmmdigits.training.recipe import load_recipe
-from hmmdigits.training.trainer import Progress
 from hmmdigits.workers import open_workers
 from hmmdigits.workflows.evaluate import evaluate
 from hmmdigits.workflows.train import train
@@ -112,13 +113,13 @@ def _hmm(kind: str, rate: int, words: Words, test: Corpus, jobs: int | None) -> 
     return Outcome(kind, front_end.coefficients + front_end.c0, "HMM", confusions)
 
 
-def _divide(corpus: Corpus) -> tuple[Corpus, Corpus]:
+def _divide(words: Words) -> tuple[Corpus, Corpus]:
+    corpus = words.corpus
     if len(corpus.speakers) < 3:
         raise InputError("the study needs at least three speakers.", "Record more people.")
     training, test = corpus.folds(3)[0]
-    for group in same_audio(corpus):
-        if len({u.speaker in test.speakers for u in group}) > 1:
-            _log.warning("Both trained and tested on: %s", ", ".join(u.name for u in group))
+    heard = np.isin(words.fingerprints[words.rows(test)], words.fingerprints[words.rows(training)])
+    warn_of("Both trained and tested on", (u.name for u in compress(test, heard)))
     return training, test
 
 
@@ -142,12 +143,12 @@ def study(
         _log.warning("The recordings are at %d Hz, so %d Hz adds nothing.", own_rate, rate)
     for kind in kinds or [""]:
         front_end_for(kind, counts[0], rate)
-    report = progress or (lambda share, caption: None)
+    report = part(progress)
 
     jit.prefer_compiled()
     with open_workers(jobs) as workers:
-        words = read_words(corpus, kinds, rate, workers, lambda s: report(_READ * s, "reading"))
-        training, test = _divide(words.corpus)
+        words = read_words(corpus, kinds, rate, workers, part(progress, 0, _READ))
+        training, test = _divide(words)
         known, new = words.rows(training), words.rows(test)
         parts = training.folds(min(FOLDS, len(training.speakers)))
         folds = [(words.rows(a), words.rows(b)) for a, b in parts]

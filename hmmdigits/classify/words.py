@@ -1,7 +1,7 @@
 """A corpus as labelled, measured words."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,9 +10,12 @@ import numpy as np
 from hmmdigits.audio.read import probe
 from hmmdigits.classify.windows import measure_word, word_of
 from hmmdigits.corpus.corpus import Corpus
+from hmmdigits.corpus.recordings import fingerprint
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError, LimitError
 from hmmdigits.language.choose import choose_vocabulary
+from hmmdigits.messages import warn_of
+from hmmdigits.progress import Progress, counted
 from hmmdigits.workers import Workers
 
 MAX_RECORDINGS = 10_000  # Each core holds a few matrices with a row and a column a recording.
@@ -30,6 +33,7 @@ class Words:
     names: list[str]
     labels: np.ndarray  # Each recording's index in `names`.
     measures: dict[str, list[np.ndarray]]  # By the kind of features, then by recording.
+    fingerprints: np.ndarray
 
     def rows(self, part: Corpus) -> np.ndarray:
         """Where the recordings of a part's speakers are."""
@@ -47,21 +51,24 @@ def usual_rate(corpus: Corpus) -> int:
     return sorted(rates)[(len(rates) - 1) // 2]
 
 
-def _measure(utterance: Utterance, kinds: Sequence[str], rate: int) -> list[np.ndarray] | None:
+def _measure(
+    utterance: Utterance, kinds: Sequence[str], rate: int
+) -> tuple[int, list[np.ndarray]] | str:
+    """A recording's fingerprint and its measures of each kind, or why it has none."""
     try:
-        samples = word_of(utterance.read(), rate)
+        audio = utterance.read()
+        samples = word_of(audio, rate)
         if not np.ptp(samples):
             raise InputError("it is silent.")
     except InputError as error:
-        _log.warning("Left out %s: %s", utterance.name, error.problem)
-        return None
-    return [measure_word(kind, rate, samples) for kind in kinds]
+        return f"{utterance.name}: {error.problem}"
+    return fingerprint(audio.samples), [measure_word(kind, rate, samples) for kind in kinds]
 
 
 def read_words(
-    corpus: Corpus, kinds: Sequence[str], rate: int, workers: Workers, tick: Callable[[float], None]
+    corpus: Corpus, kinds: Sequence[str], rate: int, workers: Workers, progress: Progress
 ) -> Words:
-    """Measure each recording of one word. `tick` is given the share that is done."""
+    """Measure each recording of one word."""
     if len(corpus) > MAX_RECORDINGS:
         problem = f"{len(corpus):,} recordings are over the study's limit of {MAX_RECORDINGS:,}."
         raise LimitError(problem, "Use fewer takes or speakers.")
@@ -71,10 +78,10 @@ def read_words(
         raise InputError("the study needs one word a recording.", "Use `hmmdigits segment` first.")
     if others := len(corpus) - len(single):
         _log.warning("Left out the recordings that do not hold exactly one word: %d.", others)
-    kept = []
-    for n, own in enumerate(workers.map(_measure, [(u,) for u in single], kinds, rate)):
-        kept += [(single[n], own)] if own else []
-        tick((n + 1) / len(single))
+    measuring = workers.map(_measure, [(u,) for u in single], kinds, rate)
+    measured = list(counted(measuring, len(single), progress, "reading"))
+    warn_of("Left out", (own for own in measured if isinstance(own, str)))
+    kept = [(u, own) for u, own in zip(single, measured, strict=True) if not isinstance(own, str)]
     said = [vocabulary.resolve(utterance.words)[0] for utterance, _ in kept]
     names = sorted(set(said), key=lambda word: (vocabulary.numerals.get(word, word), word))
     if len(names) < 2:
@@ -83,5 +90,6 @@ def read_words(
         Corpus(utterance for utterance, _ in kept),
         names,
         np.array([names.index(word) for word in said]),
-        {kind: [own[n] for _, own in kept] for n, kind in enumerate(kinds)},
+        {kind: [own[n] for _, (_, own) in kept] for n, kind in enumerate(kinds)},
+        np.array([mark for _, (mark, _) in kept]),
     )

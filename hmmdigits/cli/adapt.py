@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from hmmdigits.cli import options
-from hmmdigits.files import check_writable
+from hmmdigits.cli.overwriting import check_model_output
+from hmmdigits.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from hmmdigits.corpus.corpus import Corpus
@@ -29,7 +30,9 @@ def command(
     from hmmdigits.recognizer import Recognizer
     from hmmdigits.workflows.adapt import adapt
 
-    check_writable(output)
-    recognizer = adapt(Recognizer.load(model), corpus.only([speaker]) if speaker else corpus)
+    check_model_output(output)
+    own = corpus.only([speaker]) if speaker else corpus
+    with progress_bar() as progress:
+        recognizer = adapt(Recognizer.load(model), own, progress=progress)
     recognizer.save(output)
     click.echo(f"Wrote {output}. {recognizer.model.provenance.notes[-1]}", err=True)

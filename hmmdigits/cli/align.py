@@ -1,5 +1,6 @@
 """`hmmdigits align`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -39,11 +40,11 @@ def command(
     from hmmdigits.recognizer import Recognizer
     from hmmdigits.workflows.decode import align
 
-    if text is not None:
+    if text:
         corpus = Corpus([Utterance(source, UNKNOWN_SPEAKER, tuple(text.split()))])
     elif is_audio_name(source):
         raise click.UsageError('Say what the recording holds, as in --text "4 0 2".')
     else:
         corpus = Corpus.load(source, pattern, encoding, labels=labels)
-    outcomes = align(Recognizer.load(model), ((u, u.text) for u in corpus))
-    write_results([u.name for u in corpus], outcomes, form, folder, phones=True)
+    job = partial(align, Recognizer.load(model), [(u, u.text) for u in corpus])
+    write_results([u.name for u in corpus], job, form, folder, phones=True)

@@ -55,7 +55,8 @@ def command(
       hmmdigits classify recordings/ --rate 8820 --plot study.png
     """
     from hmmdigits.classify.study import study
-    from hmmdigits.report.plots import check_plot, plot_study
+    from hmmdigits.report.figure import check_plot
+    from hmmdigits.report.plots import plot_study
     from hmmdigits.report.study import print_study
 
     if plot:

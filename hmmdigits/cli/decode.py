@@ -1,6 +1,7 @@
 """`hmmdigits decode`, also installed as `decode-wav`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @options.recognizer
 @output_options
 @click.option("--nbest", type=click.IntRange(1, 100), metavar="N", help="Give N alternatives.")
-@click.option("--numerals", is_flag=True, help='Print 402 for "four zero two".')
+@options.numerals
 @click.option("--adapt", is_flag=True, help="The recordings are one person's: adapt to them.")
 @options.encoding
 @options.jobs
@@ -43,4 +44,4 @@ def command(
         raise click.UsageError("--nbest needs --format tsv, json or mlf.")
     names = list(expand_audio(audio, encoding))
     sources = [sys.stdin.buffer.read() if name == "-" else name for name in names]
-    write_results(names, decode(recognizer, sources, **settings), form, folder)
+    write_results(names, partial(decode, recognizer, sources, **settings), form, folder)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hmmdigits.cli import options
-from hmmdigits.cli.scores import run_and_show
+from hmmdigits.cli.testing import run_and_show
 
 
 @click.command()

@@ -43,7 +43,8 @@ def command(
     from hmmdigits.acoustic.model_file import load_model
     from hmmdigits.audio.read import probe, read_blocks
     from hmmdigits.features import export
-    from hmmdigits.report.plots import check_plot, plot_features
+    from hmmdigits.report.figure import check_plot
+    from hmmdigits.report.plots import plot_features
 
     if model and (kind or coefficients or rate):
         raise click.UsageError("A model fixes --features, --coefficients and --rate.")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from hmmdigits.cli import options
+from hmmdigits.cli.overwriting import check_output
 from hmmdigits.files import write_text
 from hmmdigits.language.preview import example_sentences, preview_grammar
 from hmmdigits.report.network_svg import network_svg
@@ -35,6 +36,8 @@ def command(
     Example:
       hmmdigits grammar pin4 --language hi --svg pin4.svg
     """
+    if svg:
+        check_output(svg, ".svg")
     network = preview_grammar(grammar, language, encoding)
     size = f"{len(network.words)} words, {len(network.nodes)} nodes, {len(network.arcs)} arcs"
     click.echo(f"{grammar}: {size}", err=True)

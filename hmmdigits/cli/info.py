@@ -8,9 +8,10 @@ from hmmdigits.cli import options
 
 
 @click.command()
-@click.argument("model", default="en")
+@click.argument("path", metavar="[MODEL]", required=False)
+@options.model
 @options.as_json
-def command(model: str, as_json: bool) -> None:
+def command(path: str | None, model: str, as_json: bool) -> None:
     """Describe MODEL: its words, features, size and training speakers.
 
     \b
@@ -20,7 +21,7 @@ def command(model: str, as_json: bool) -> None:
     from hmmdigits.acoustic.model_file import load_model
     from hmmdigits.report.model import facts
 
-    found = facts(load_model(model))
+    found = facts(load_model(path or model))
     if as_json:
         click.echo(json.dumps(found, ensure_ascii=False))
         return

@@ -46,7 +46,7 @@ def _show(update: "Update", as_json: bool) -> None:
 )  # fmt: skip
 @click.option("--rate", type=int, metavar="HZ", help="Read raw samples at this rate; implies -.")
 @click.option("--channels", default=1, show_default=True, metavar="N", help="Of the raw samples.")
-@click.option("--numerals", is_flag=True, help='Print 402 for "four zero two".')
+@options.numerals
 @click.option("--json", "as_json", is_flag=True, help="Print partial and final results as JSON.")
 @options.encoding
 def command(

@@ -33,6 +33,7 @@ labels = click.option(
     "--labels", type=PATH, metavar="FILE", help="The MLF or prompts file for a script list."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+numerals = click.option("--numerals", is_flag=True, help='Print 402 for "four zero two".')
 jobs = click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use.  [default: all]"
 )
@@ -95,6 +96,14 @@ testing = together(
 )
 
 
+def _not_misplaced(context: click.Context, argument: click.Parameter, path: Path) -> Path:
+    """Runs before click counts the arguments, so `evaluate MODEL CORPUS` is told about -m."""
+    from hmmdigits.corpus.mistakes import refuse_misplaced
+
+    refuse_misplaced(path)
+    return path
+
+
 def corpus(function: Callable[..., Any]) -> Callable[..., Any]:
     """The CORPUS argument and its options. The function gets `corpus`, loaded, and `encoding`."""
 
@@ -108,7 +117,8 @@ def corpus(function: Callable[..., Any]) -> Callable[..., Any]:
         click.echo(loaded.describe(), err=True)
         return function(corpus=loaded, **others)
 
-    return together(click.argument("corpus", type=PATH), pattern, labels, encoding)(load)
+    argument = click.argument("corpus", type=PATH, callback=_not_misplaced)
+    return together(argument, pattern, labels, encoding)(load)
 
 
 def recognizer(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,14 +1,16 @@
 """Writing results as they come, for `decode` and `align`."""
 
+import math
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 import click
 
 from hmmdigits.cli import options
+from hmmdigits.cli.progress import PATIENCE, progress_bar
 from hmmdigits.errors import InputError
 from hmmdigits.files import write_text
 
@@ -19,6 +21,7 @@ output_options = options.together(
     click.option(
         "--format", "form", default="tsv", show_default=True,
         type=click.Choice(["tsv", "json", "mlf", "ctm", "textgrid"], case_sensitive=False),
+        help="How to write the results.",
     ),
     click.option(
         "-o", "--output", "folder", type=options.PATH, metavar="DIR",
@@ -49,25 +52,27 @@ def _grid_name(name: str) -> str:
 
 def write_results(
     names: Sequence[str],
-    outcomes: Iterable["Sequence[Result] | InputError"],
+    job: Callable[..., Iterable["Sequence[Result] | InputError"]],
     form: str,
     folder: Path | None,
     phones: bool = False,
 ) -> None:
-    """Print each recording's results or its error. Exits with 1 if there was any error."""
+    """Run the job; print each recording's results or its error. Exits with 1 after an error."""
     from hmmdigits.report.transcripts import FORMATS, HEADERS
 
     _check_grids(names, form, folder)
     sys.stdout.write(HEADERS.get(form, ""))
     failed = False
-    for name, outcome in zip(names, outcomes, strict=True):
-        if isinstance(outcome, InputError):
-            failed = True
-            click.echo(f"Error: {'' if outcome.path else f'{name}: '}{outcome}", err=True)
-        elif folder:
-            write_text(folder / _grid_name(name), FORMATS[form](name, outcome, phones))
-        else:
-            sys.stdout.write(FORMATS[form](name, outcome, phones))
+    # Results that appear on the terminal are progress enough, and a bar would garble them.
+    with progress_bar(PATIENCE if folder or not sys.stdout.isatty() else math.inf) as progress:
+        for name, outcome in zip(names, job(progress=progress), strict=True):
+            if isinstance(outcome, InputError):
+                failed = True
+                print(f"Error: {'' if outcome.path else f'{name}: '}{outcome}", file=sys.stderr)
+            elif folder:
+                write_text(folder / _grid_name(name), FORMATS[form](name, outcome, phones))
+            else:
+                sys.stdout.write(FORMATS[form](name, outcome, phones))
     sys.stdout.flush()
     if failed:
         sys.exit(1)

@@ -127,11 +127,12 @@ def evaluate(
     """
     from hmmdigits.recognizer import Recognizer
     from hmmdigits.report import curves
+    from hmmdigits.report.figure import check_plot
     from hmmdigits.report.tables import print_table
     from hmmdigits.verify.pin_evaluate import evaluate_pins
 
     if plot:
-        curves.check_plot(plot)
+        check_plot(plot)
     with progress_bar() as progress:
         recognizer = Recognizer.load(model)
         result = evaluate_pins(recognizer, corpus, progress=progress, **speakers.given(settings))

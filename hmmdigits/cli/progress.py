@@ -1,16 +1,17 @@
 """A progress bar on a terminal, and nothing in a pipe."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from hmmdigits.progress import Progress, part
+
+PATIENCE = 0.5  # Seconds to wait before a bar, where the job is often short.
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """Yield a function that takes the share done and a caption."""
-    if not sys.stderr.isatty():
-        yield lambda share, caption: None
-        return
+def _bar() -> Iterator[Progress]:
     from rich import progress
     from rich.console import Console
 
@@ -20,7 +21,26 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
         progress.TimeElapsedColumn(),
         progress.TextColumn("{task.description}", markup=False),
     )
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=1)
         yield lambda share, caption: bar.update(task, completed=share, description=caption)
+
+
+@contextmanager
+def progress_bar(after: float = 0) -> Iterator[Progress]:
+    """Yield a function to report to. The bar shows at once, or only `after` so many seconds."""
+    if not sys.stderr.isatty():
+        yield part(None)
+        return
+    with ExitStack() as stack:
+        due, show = time.monotonic() + after, None if after else stack.enter_context(_bar())
+
+        def report(share: float, caption: str) -> None:
+            nonlocal show
+            if show is None and share < 1 and time.monotonic() >= due:
+                show = stack.enter_context(_bar())
+            if show:
+                show(share, caption)
+
+        yield report

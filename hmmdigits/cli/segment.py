@@ -41,7 +41,8 @@ def command(
     Example:
       hmmdigits segment anna.wav -o recordings/ --text "four zero two" --plot cuts.png
     """
-    from hmmdigits.report.plots import check_plot, plot_segments
+    from hmmdigits.report.figure import check_plot
+    from hmmdigits.report.plots import plot_segments
     from hmmdigits.workflows.segment import MANIFEST, check_count, save_segments, segment, words_in
 
     if plot:

@@ -172,7 +172,7 @@ def remove(name: str, path: Path | None) -> None:
 )  # fmt: skip
 @click.option(
     "--svm", type=click.Choice(["linear", "polynomial"], case_sensitive=False),
-    help="[default: linear]",
+    help="The machines' kernel.  [default: linear]",
 )  # fmt: skip
 @plot_option
 @options.as_json
@@ -191,16 +191,17 @@ def evaluate(
       hmmdigits speakers evaluate recordings/ --digits 4 --strangers --plot curves.png
     """
     from hmmdigits.report import curves
+    from hmmdigits.report.figure import check_plot
     from hmmdigits.report.tables import print_table
     from hmmdigits.verify.evaluate import compare_methods, evaluate_speakers
 
     if plot:
-        curves.check_plot(plot)
-    if method == "all":
-        with progress_bar() as progress:
+        check_plot(plot)
+    with progress_bar() as progress:
+        if method == "all":
             results = compare_methods(corpus, progress=progress, **given(settings))
-    else:
-        results = [evaluate_speakers(corpus, method, **given(settings))]
+        else:
+            results = [evaluate_speakers(corpus, method, progress=progress, **given(settings))]
     if plot:
         curves.plot_roc_and_det(results, plot)
     if as_json:

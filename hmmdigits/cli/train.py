@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hmmdigits.cli import options
+from hmmdigits.cli.overwriting import check_model_output
 from hmmdigits.cli.progress import progress_bar
-from hmmdigits.files import check_writable
 
 if TYPE_CHECKING:
     from hmmdigits.corpus.corpus import Corpus
@@ -29,7 +29,7 @@ def command(corpus: "Corpus", output: Path, **settings: Any) -> None:
     from hmmdigits.report.model import size
     from hmmdigits.workflows.train import train
 
-    check_writable(output)
+    check_model_output(output)
     with progress_bar() as progress:
         recognizer = train(corpus, progress=progress, **settings)
     recognizer.save(output)

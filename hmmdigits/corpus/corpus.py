@@ -8,14 +8,16 @@ from typing import overload
 
 from hmmdigits.audio.read import is_audio_name
 from hmmdigits.corpus.manifest import read_manifest, write_manifest
+from hmmdigits.corpus.mistakes import refuse_misplaced
 from hmmdigits.corpus.paths import Locator
 from hmmdigits.corpus.table import NoHeaderError
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError, suggest
 from hmmdigits.files import StrPath
+from hmmdigits.language.spelling import digits
+from hmmdigits.messages import some
 
 _log = logging.getLogger(__name__)
-_NAMES_SHOWN = 12
 
 
 class Corpus(Sequence[Utterance]):
@@ -82,7 +84,10 @@ class Corpus(Sequence[Utterance]):
 
     def without(self, speakers: Iterable[str]) -> "Corpus":
         """Leave these speakers out."""
-        return self.only(set(self.speakers) - self._known(speakers))
+        kept = set(self.speakers) - self._known(speakers)
+        if not kept:
+            raise InputError("that leaves out every speaker.", "Keep at least one.")
+        return self.only(kept)
 
     def folds(self, k: int) -> list[tuple["Corpus", "Corpus"]]:
         """Split by speaker into `k` (train, test) pairs; fold i tests `speakers[i::k]`."""
@@ -99,9 +104,12 @@ class Corpus(Sequence[Utterance]):
         words = Counter(word for utterance in self for word in utterance.words)
         lines = [
             f"{_count(len(self), 'recording')} by {_count(len(self.speakers), 'speaker')}: "
-            + _some(self.speakers),
-            f"{_count(words.total(), 'word')}, {len(words):,} different: {_some(sorted(words))}",
+            + some(self.speakers),
+            f"{_count(words.total(), 'word')}, {len(words):,} different: {some(sorted(words))}",
         ]
+        if long := next((word for word in words if len(digits(word)) > 1), None):
+            spelt = " ".join(digits(long))
+            lines.append(f"{long} is read as {spelt}, unless a grammar has it as one word")
         if wordless := sum(not utterance.words for utterance in self):
             lines.append(f"{_count(wordless, 'recording')} with no words")
         return "\n".join(filter(None, [*lines, self.reading]))
@@ -112,7 +120,7 @@ class Corpus(Sequence[Utterance]):
             hints = [hint for name in unknown if (hint := suggest(name, self.speakers))]
             raise InputError(
                 f"the corpus has no speaker {' or '.join(map(repr, unknown))}.",
-                " ".join([*hints, f"Its speakers are {_some(self.speakers)}."]),
+                " ".join([*hints, f"Its speakers are {some(self.speakers)}."]),
             )
         return names
 
@@ -121,6 +129,7 @@ def _read(
     path: Path, pattern: str | None, encoding: str | None, labels: StrPath | None, check: bool
 ) -> tuple[list[Utterance], str]:
     """Read by the form of `path`, importing only the reader that it needs."""
+    refuse_misplaced(path)
     if labels is None:
         if path.is_dir():
             locator = Locator(path)
@@ -151,7 +160,3 @@ def _read(
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)

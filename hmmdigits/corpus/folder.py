@@ -8,11 +8,12 @@ from pathlib import Path
 from hmmdigits.audio.finding import visible_files
 from hmmdigits.audio.read import is_audio_name
 from hmmdigits.corpus import layout
-from hmmdigits.corpus.paths import NearestName, folded, itemised
+from hmmdigits.corpus.paths import NearestName, folded
 from hmmdigits.corpus.pattern import Fields, Pattern, stem_of, words_of
 from hmmdigits.corpus.transcripts import LIKE_LABELS, own_words
 from hmmdigits.corpus.utterance import UNKNOWN_SPEAKER, Utterance
 from hmmdigits.errors import InputError
+from hmmdigits.messages import itemised
 
 _log = logging.getLogger(__name__)
 _NOT_A_TRANSCRIPT = re.compile(r"readme|licen[cs]e|copying|notes?$|requirements|source$")
@@ -77,8 +78,9 @@ def _from_names(
     found = [read(pattern, stem) for stem in stems]
     if not all(found) and (check or not any(found)):
         raise _misfits(folder, files, found, pattern)
+    digits = layout.unpadded({fields.text for fields in found if fields})
     utterances = [
-        Utterance(Path(file), speaker or UNKNOWN_SPEAKER, words_of(text))
+        Utterance(Path(file), speaker or UNKNOWN_SPEAKER, words_of(digits.get(text, text)))
         for file, (text, speaker, _) in zip(files, (f or ("", "", "") for f in found), strict=True)
     ]
     first = next(u for u, fields in zip(utterances, found, strict=True) if fields)

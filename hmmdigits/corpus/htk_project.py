@@ -10,7 +10,6 @@ from hmmdigits.corpus.folder import speakers_of
 from hmmdigits.corpus.paths import (
     NearestName,
     file_names,
-    itemised,
     list_locator,
     missing_files_error,
 )
@@ -21,6 +20,7 @@ from hmmdigits.files import read_text
 from hmmdigits.htk.patterns import base_name
 from hmmdigits.htk.script import read_script
 from hmmdigits.language.spelling import fold
+from hmmdigits.messages import itemised
 
 _ENDS_AS_A_FILE = re.compile(r"""\.[A-Za-z]\w{1,4}["']?(\[\d+,\d+\])?$""")
 

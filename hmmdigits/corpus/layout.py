@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import permutations
 
@@ -28,9 +28,11 @@ _OTHERS = (
     "{text}_{speaker}",
     "{speaker}_{text}",
     "{speaker}/{text}",
+    "{speaker}/{speaker}_{text}",
     "{text}/{speaker}",
 )
 _NUMERAL = re.compile(r"\d+")
+_PADDED = re.compile(r"0*[0-9]")
 _TAKE = re.compile(r"(take|rep|trial|try|t)?[ -]?\d+\b.*", re.IGNORECASE)
 _TEN_DIGITS = set("0123456789")
 _SAMPLE = 400
@@ -80,6 +82,15 @@ def fits(pattern: Pattern, stem: str) -> Fields | None:
     return None if _is_spoken(first) or _TAKE.fullmatch(fields.speaker) else fields
 
 
+def unpadded(texts: Collection[str]) -> dict[str, str]:
+    """The digit that each text stands for, if they are all digits padded with zeros: 07 is 7.
+
+    One or two such texts could as well be numbers that start with a zero.
+    """
+    padded = len(texts) > 2 and all(map(_PADDED.fullmatch, texts))
+    return {text: text[-1] for text in texts} if padded else {}
+
+
 def choices(stems: Sequence[str]) -> list[str]:
     """Describe the likeliest `--pattern` values for these names, best first."""
     sample = _sample(stems)
@@ -89,11 +100,14 @@ def choices(stems: Sequence[str]) -> list[str]:
         pattern = Pattern(source)
         found = [fields for stem in sample if (fields := pattern.match(stem))]
         if shown := pattern.match(example):
-            merit = sum(_merit(fields) for fields in found)
+            digits = unpadded({fields.text for fields in found})
+            merit = sum(_merit(digits.get(text, text), who) for text, who, _ in found)
             speaker = f", said by {shown.speaker!r}" if shown.speaker else ""
             name = "/".join(example.split("/")[-pattern.depth :])
-            ranked.append((-merit, f"--pattern '{source}' reads {name} as {shown.text!r}{speaker}"))
-    return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])[:_CHOICES]]
+            text = digits.get(shown.text, shown.text)
+            choice = f"--pattern '{source}' reads {name} as {text!r}{speaker}"
+            ranked.append((len({fields.text for fields in found}) == 1, -merit, choice))
+    return [choice for *_, choice in sorted(ranked, key=lambda row: row[:2])[:_CHOICES]]
 
 
 def _sample(stems: Sequence[str]) -> Sequence[str]:
@@ -116,6 +130,7 @@ def _shows_text(pattern: Pattern, stems: Sequence[str]) -> bool:
     """Whether the part taken as text is surely not a take or a serial number."""
     found = [fields for stem in stems if (fields := fits(pattern, stem))]
     texts, takes = {fields.text for fields in found}, {fields.take for fields in found}
+    texts = set(unpadded(texts).values()) or texts
     if pattern.source in _CONVENTIONAL:
         if takes != _TEN_DIGITS or texts == _TEN_DIGITS or not all(map(_NUMERAL.fullmatch, texts)):
             return True
@@ -147,7 +162,6 @@ def _candidates(stem: str) -> Iterator[str]:
     yield from ("{speaker}/{text}", "{text}/*")
 
 
-def _merit(fields: Fields) -> int:
-    text, speaker, _ = fields
+def _merit(text: str, speaker: str) -> int:
     like_text = 2 * _is_spoken(text) + 2 * (text in _TEN_DIGITS) + 3 * _is_spelt(text)
     return like_text - 3 * ("_" in text) - _is_spoken(speaker) - (not speaker)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hmmdigits.audio.finding import audio_files
 from hmmdigits.audio.read import is_audio_name
+from hmmdigits.corpus.mistakes import refuse_misplaced
 from hmmdigits.corpus.paths import Locator, list_locator
 from hmmdigits.corpus.table import NoHeaderError, read_table
 from hmmdigits.errors import InputError
@@ -23,6 +24,7 @@ def expand_audio(arguments: Sequence[str], encoding: str | None = None) -> Itera
         elif argument != "-" and _is_list(Path(argument)):
             found = _listed(Path(argument), encoding)
         else:
+            refuse_misplaced(argument)
             found = [argument]
         if not found:
             raise InputError("there are no recordings in it.", "Check the path.", argument)
@@ -52,4 +54,10 @@ def _listed(path: Path, encoding: str | None) -> list[str]:
     except NoHeaderError:
         names = [row.source for row in read_script(path, encoding)]
         locator = list_locator(path)
-    return [str(locator.find(name) or locator.expected(name)) for name in names]
+    found = list(map(locator.find, names))
+    if names and not any(found):
+        problem = (
+            f"it was read as a list of recordings, but none exists; the first is {names[0]!r}."
+        )
+        raise InputError(problem, f"Paths are relative to {path.absolute().parent}.", path)
+    return [str(file or locator.expected(name)) for file, name in zip(found, names, strict=True)]

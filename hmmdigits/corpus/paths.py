@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hmmdigits.errors import InputError, suggest
-
-MAX_LISTED = 200
+from hmmdigits.messages import itemised
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _MAX_DEPTH = 64
@@ -92,12 +91,6 @@ def list_locator(listing: Path) -> Locator:
     return Locator(folder, [Path(), *folder.absolute().parents[:2]])
 
 
-def locate(name: str, base: Path) -> Path:
-    """Find one file as `Locator` does; if it is missing, return where it should be."""
-    locator = Locator(base)
-    return locator.find(name) or locator.expected(name)
-
-
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
@@ -133,12 +126,6 @@ class NearestName:
 def _around(ordered: list[str], key: str) -> list[str]:
     place = bisect(ordered, key)
     return ordered[max(place - 8, 0) : place + 8]
-
-
-def itemised(items: Iterable[str], count: int) -> str:
-    """Lay out `count` items one a line, for a message; past MAX_LISTED they are only counted."""
-    lines = [f"  {item}".rstrip() for item, _ in zip(items, range(MAX_LISTED), strict=False)]
-    return "\n".join(lines + [f"  and {count - MAX_LISTED:,} more"] * (count > MAX_LISTED))
 
 
 def missing_files_error(

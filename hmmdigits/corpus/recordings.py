@@ -34,10 +34,11 @@ class Recording:
     rate: int = 0  # As it was recorded.
     seconds: float = 0.0
     error: InputError | None = None
-    fingerprint: int = 0  # Equal for equal audio, whatever its name; 0 if there is no sound.
+    fingerprint: int = 0  # Of its first block.
 
 
-def _fingerprint(samples: np.ndarray) -> int:
+def fingerprint(samples: np.ndarray) -> int:
+    """Equal for equal audio, whatever its name; 0 if there is no sound."""
     some = samples[:: 1 + len(samples) // 512].tobytes()
     return len(samples) << 32 | zlib.crc32(some) if some.strip(b"\0") else 0
 
@@ -104,7 +105,7 @@ def open_recordings(front_end: FrontEnd, sources: Sequence[Source]) -> list[Reco
         except InputError as error:
             _try_feature_file(front_end, source, recording, error)
             continue
-        recording.rate, recording.fingerprint = head[0].rate, _fingerprint(head[0].samples)
+        recording.rate, recording.fingerprint = head[0].rate, fingerprint(head[0].samples)
         if len(head) > 1:
             recording.stretches = _cut_long(front_end, chain(head, blocks), recording)
         elif 1000 * head[0].seconds < front_end.window_ms:

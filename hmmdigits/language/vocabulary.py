@@ -11,10 +11,9 @@ from hmmdigits.language.lexicon import Lexicon, Pronunciation
 from hmmdigits.language.network import WordNetwork, renamed
 from hmmdigits.language.shipped import likely_language, number_words
 from hmmdigits.language.spelling import MARKERS, bare, digits, fold
+from hmmdigits.messages import some
 
 SILENCE_PHONES = frozenset({"sil", "sp", "SIL", "SP"})
-
-_LISTED = 12  # The most words that one message spells out.
 
 
 def is_silence(word: str, pronunciations: Iterable[Pronunciation]) -> bool:
@@ -135,5 +134,4 @@ class Vocabulary:
 
 
 def _listing(words: list[str]) -> str:
-    more = f" and {len(words) - _LISTED} more" if len(words) > _LISTED else ""
-    return ", ".join(map(repr, words[:_LISTED])) + more
+    return some([repr(word) for word in words])

@@ -1,5 +1,6 @@
 """An evaluation as tables for the terminal."""
 
+from hmmdigits.messages import some
 from hmmdigits.report.tables import print_confusions, print_counts
 from hmmdigits.workflows.evaluate import Evaluation
 
@@ -24,7 +25,7 @@ def print_summary(evaluation: Evaluation, title: str = "") -> None:
         spread = (
             " (95% interval {:.2f} to {:.2f})".format(*scores.interval) if scores.interval else ""
         )
-        print(f"{name.capitalize()} speakers: {', '.join(scores.speakers)}")
+        print(f"{name.capitalize()} speakers: {some(scores.speakers)}")
         print(f"  word error {scores.word.error_rate:.2f}%{spread}")
     if any(scores.phone for scores in groups.values()):
         print(PHONE_METHOD)

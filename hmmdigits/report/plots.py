@@ -1,49 +1,22 @@
 """Pictures of features, of a recording's cuts and of the study (extra: plot)."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hmmdigits.errors import InputError, require
 from hmmdigits.features.export import column_names
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import analysed_band
-from hmmdigits.files import StrPath, check_writable, replacing
+from hmmdigits.files import StrPath
+from hmmdigits.report.figure import drawing
 
 if TYPE_CHECKING:
     from hmmdigits.classify.study import Study
     from hmmdigits.features.segmenter import Segmentation
 
-_FORMATS = ("png", "svg", "pdf")
-_STYLE = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
 _COLUMNS = 4000  # The most points drawn along a time axis.
 _ROW_SECONDS, _ROWS, _LABELLED = 30, 8, 300
-
-
-def check_plot(path: StrPath) -> str:
-    """Fail now if no plot could be saved there; return its format."""
-    require("matplotlib", "plot")
-    if (form := Path(path).suffix.lower()[1:]) not in _FORMATS:
-        raise InputError("its ending names no format.", "End it in .png, .svg or .pdf.", path)
-    check_writable(path)
-    return form
-
-
-@contextmanager
-def _figure(path: StrPath, title: str, height: float) -> Iterator[Any]:
-    """Yield a figure to draw on, then save it. No text in it is read as mathematics."""
-    form = check_plot(path)
-    from matplotlib.figure import Figure
-
-    with require("matplotlib", "plot").rc_context(_STYLE):
-        figure = Figure(figsize=(11, height), layout="constrained")
-        figure.suptitle(title.encode(errors="replace").decode())
-        yield figure
-        with replacing(path) as file:
-            figure.savefig(file, format=form, dpi=110)
 
 
 def plot_features(
@@ -55,7 +28,7 @@ def plot_features(
     grid = np.full((frames[-1] + 1, len(names)), np.nan, np.float32)
     grid[frames] = values[:, : len(names)]
     seconds, grid = len(grid) * front_end.frame_seconds, grid[:: len(grid) // _COLUMNS + 1]
-    with _figure(path, title, 4.5) as figure:
+    with drawing(path, title, 4.5) as figure:
         axes = figure.subplots()
         if front_end.kind == "lsf":
             tracks, label = grid[:, : front_end.coefficients], "LSF less part of its mean (radians)"
@@ -89,7 +62,7 @@ def plot_segments(
     starts = np.arange(0, len(found.amplitude), len(found.amplitude) // (rows * _COLUMNS) + 1)
     times = starts * found.frame_seconds
     peaks = 20 * np.log10(np.maximum.reduceat(found.amplitude, starts) + 1e-4)
-    with _figure(path, title, 1.5 + 1.8 * rows) as figure:
+    with drawing(path, title, 1.5 + 1.8 * rows) as figure:
         for row, axes in enumerate(figure.subplots(rows, squeeze=False)[:, 0]):
             low, high = edges[row : row + 2]
             axes.plot(times, peaks, linewidth=0.8, label="mean amplitude")
@@ -112,7 +85,7 @@ def plot_study(path: StrPath, study: "Study") -> None:
     from hmmdigits.classify.classifiers import FAMILIES, NAMES
 
     title = f"Cross-validation on the training speakers, at {study.rate} Hz"
-    with _figure(path, title, 4.5) as figure:
+    with drawing(path, title, 4.5) as figure:
         panels = figure.subplots(1, len(study.curves), sharey=True, squeeze=False)[0]
         for axes, (kind, curves) in zip(panels, study.curves.items(), strict=True):
             peaks = dict(zip(NAMES, curves.max(axis=0), strict=True))

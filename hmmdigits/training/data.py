@@ -1,6 +1,5 @@
 """A corpus as shards of features, kept by the workers."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.htk.feature_file import is_feature_file, read_features
 from hmmdigits.htk.front_end import front_end_for
 from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.messages import warn_of
 from hmmdigits.training.shards import read_shard, report_of
 from hmmdigits.workers import Workers
 
@@ -24,8 +24,6 @@ R = TypeVar("R")
 
 _SHARDS_IN_MEMORY = 128  # About 400 MB of features at most; the rest wait on disk.
 _STRAY = 0.05  # Fewer than this share of low-rate recordings do not lower the model's rate.
-
-_log = logging.getLogger(__name__)
 
 
 class TrainingData:
@@ -66,8 +64,7 @@ class TrainingData:
         if not self.utterances:
             first = f" The first: {problems[0]}" if problems else ""
             raise InputError(f"no recording can be used.{first}")
-        for problem in problems:
-            _log.warning("Left out %s", problem)
+        warn_of("Left out of training", problems)
         self.seconds = sum(report.seconds for report in reports)
         prints = {mark for report in reports for mark in report.fingerprints} - {0}
         self.fingerprints = np.array(sorted(prints), np.int64)

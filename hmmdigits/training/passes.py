@@ -54,12 +54,6 @@ def shard_paths(
             yield number, path
 
 
-def shard_alignments(shard: Shard, graphs: Graphs, hmms: HmmSet) -> list[np.ndarray | None]:
-    """The state of each frame of each recording; None for one that is too short for its words."""
-    states = {number: path.states for number, path in shard_paths(shard, graphs, hmms)}
-    return [states.get(number) for number in range(len(shard.utterances))]
-
-
 def shard_statistics(
     shard: Shard, graphs: Graphs, hmms: HmmSet, without: Collection[str] = ()
 ) -> tuple[Statistics, np.ndarray]:

@@ -1,6 +1,5 @@
 """Runs a recipe's steps over the shards."""
 
-import logging
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -13,17 +12,14 @@ from hmmdigits.acoustic.model import Model, Pass
 from hmmdigits.errors import InputError
 from hmmdigits.language.questions import Question
 from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.messages import warn_of
 from hmmdigits.training import flat, mixtures, passes, tying, update
 from hmmdigits.training.data import TrainingData
 from hmmdigits.training.statistics import Statistics
 from hmmdigits.training.steps import FlatStart, Mix, Reestimate, Tie, Triphones
 
-Progress = Callable[[float, str], None]  # The share of the work that is done, and a caption.
-
 _MAX_FLOOR = 0.7  # Of the data's variance, however few the speakers.
 _OUTLIER = 5.0  # Robust standard deviations under the speaker's usual score.
-
-_log = logging.getLogger(__name__)
 
 
 def flat_hmms(data: TrainingData, vocabulary: Vocabulary, step: FlatStart) -> HmmSet:
@@ -174,6 +170,4 @@ class Trainer:
         self._stage, self._graphs, self._occupancy = stage, None, None
 
     def _warn(self, fault: str, numbers: Sequence[int]) -> None:
-        if numbers:
-            names = "".join(f"\n  {self.data.utterances[n].name}" for n in numbers)
-            _log.warning("These recordings are %s:%s", fault, names)
+        warn_of(f"These recordings are {fault}", (self.data.utterances[n].name for n in numbers))

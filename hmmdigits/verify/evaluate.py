@@ -12,8 +12,8 @@ from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError, require
 from hmmdigits.files import StrPath
+from hmmdigits.progress import Progress, counted, part
 from hmmdigits.scoring.roc import accept_rate_at, equal_error_rate
-from hmmdigits.training.trainer import Progress
 from hmmdigits.verify.background import shipped_background
 from hmmdigits.verify.speech import DIMENSION, read_speech
 from hmmdigits.verify.svm import Machines, PaperMethod, paper_methods, read_mfccs, resized
@@ -55,6 +55,9 @@ class SpeakerEvaluation:
 _Enrolled = tuple[int, Callable[[], np.ndarray]]
 
 
+_ENROLLING = 0.3  # Of the progress bar.
+
+
 class _Bench:
     """One set of trials, with features that all methods share."""
 
@@ -70,9 +73,12 @@ class _Bench:
         known: list[Utterance] = [u for own in self._split.enrolment for u in own]
         return read_mfccs(self._rate, known + self._split.tested)
 
-    def default(self) -> SpeakerEvaluation:
+    def default(self, progress: Progress | None = None) -> SpeakerEvaluation:
         background = shipped_background(self._rate)
-        known = [read_speech(self._rate, own) for own in self._split.enrolment]
+        people = self._split.enrolment
+        reading = counted(people, len(people), part(progress, 0, _ENROLLING), "reading")
+        known = [read_speech(self._rate, own) for own in reading]
+        part(progress)(_ENROLLING, "trying the rest")
         tested = read_speech(self._rate, self._split.tested)
 
         def enrol(group: np.ndarray) -> _Enrolled:
@@ -94,8 +100,8 @@ class _Bench:
         return self._run("default", enrol)
 
     def paper(self, method: PaperMethod) -> SpeakerEvaluation:
-        for part in ("svm", "decomposition"):  # Before the clock starts.
-            require(f"sklearn.{part}", "study")
+        for module in ("svm", "decomposition"):  # Before the clock starts.
+            require(f"sklearn.{module}", "study")
         if method.size not in self._squares:
             self._squares[method.size] = resized(self._mfccs, method.size)
         people, takes = len(self._split.speakers), len(self._split.enrolment[0])
@@ -132,15 +138,17 @@ def evaluate_speakers(
     enrol: int = 20,
     digits: int = 1,
     strangers: bool = False,
+    progress: Progress | None = None,
     **options: Any,
 ) -> SpeakerEvaluation:
     """Try every other recording against every speaker. Takes `speakers evaluate`'s options."""
     if method == "default":
         _refuse(options)
-        return _Bench(corpus, enrol, digits, strangers).default()
+        return _Bench(corpus, enrol, digits, strangers).default(progress)
     paper = PaperMethod(method, **options)
     unused = {"svm": ("components", "kernel"), "pca": ("kernel",)}.get(method, ())
     _refuse([name for name in options if name in unused])
+    part(progress)(0, paper.name)
     return _Bench(corpus, enrol, digits, strangers).paper(paper)
 
 
@@ -158,8 +166,7 @@ def compare_methods(
     bench, methods = _Bench(corpus, enrol, digits, strangers), paper_methods()
     results = [bench.default()]
     for method in methods:
-        if progress:
-            progress(len(results) / (len(methods) + 1), method.name)
+        part(progress)(len(results) / (len(methods) + 1), method.name)
         results.append(bench.paper(method))
     return results
 

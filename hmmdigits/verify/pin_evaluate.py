@@ -15,9 +15,10 @@ from hmmdigits.corpus.recordings import batches
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
+from hmmdigits.messages import some
+from hmmdigits.progress import Progress
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.scoring.roc import equal_error_rate
-from hmmdigits.training.trainer import Progress
 from hmmdigits.verify import pins
 from hmmdigits.verify.background import (
     DEFAULT_FALSE_ACCEPTS,
@@ -176,7 +177,7 @@ def _usable(recognizer: Recognizer, corpus: Corpus) -> Corpus:
         _log.warning("The model was trained on all these speakers, which flatters it.")
         return kept
     if seen:
-        _log.warning("Left out, since the model was trained on them: %s", ", ".join(seen))
+        _log.warning("Left out, since the model was trained on them: %s", some(seen))
     return kept.without(seen)
 
 

@@ -13,7 +13,7 @@ from sqlite3 import Connection
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmdigits.audio.read import read_audio
+from hmmdigits.audio.read import is_audio_name, read_audio
 from hmmdigits.audio.sound import Audio
 from hmmdigits.corpus.listing import expand_audio
 from hmmdigits.corpus.recordings import Source
@@ -120,6 +120,8 @@ class SpeakerStore:
     ) -> Person:
         """Learn a voice from a file, a folder or a list of recordings, of any words."""
         name = _name(name)
+        if is_audio_name(name):
+            raise InputError(f"{name!r} names a recording.", "Give the person's name first.")
         if isinstance(recordings, str | os.PathLike):
             recordings = list(expand_audio([os.fspath(recordings)], None))
         elif isinstance(recordings, bytes | Audio | Utterance | np.ndarray):

@@ -10,6 +10,7 @@ import numpy as np
 from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
+from hmmdigits.messages import some
 from hmmdigits.verify.background import Background
 from hmmdigits.verify.speech import rate_for
 from hmmdigits.verify.voice import MIN_TRIAL_FRAMES, Voice
@@ -66,7 +67,7 @@ class Split:
                 "Record more, or lower --enrol.",
             )
         if few := tuple(name for name in takes if name not in kept):
-            named = ", ".join(f"{name} ({len(takes[name])})" for name in few)
+            named = some([f"{name} ({len(takes[name])})" for name in few])
             _log.warning("Left out, with fewer than %d recordings: %s", needed, named)
         enrolment = [own[:enrol] for own in kept.values()]
         return cls(tuple(kept), enrolment, [own[enrol:] for own in kept.values()], few)

@@ -1,6 +1,5 @@
 """Adapting to one person: from transcribed takes, or from recordings alone."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,13 +12,13 @@ from hmmdigits.corpus.recordings import Recording, Source, batches, open_recordi
 from hmmdigits.errors import InputError
 from hmmdigits.features.stretches import Stretch
 from hmmdigits.files import StrPath
+from hmmdigits.messages import warn_of
+from hmmdigits.progress import Progress, counted
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.training.adaptation import Take, adapted
 
 MOST_SECONDS = 1200  # Of one person's audio; more would add time and little else.
 SHARES = (0.4, 0.65, 0.85)  # Of each word's recordings, the surest, in each round.
-
-_log = logging.getLogger(__name__)
 
 
 def _read(
@@ -35,7 +34,9 @@ def _read(
                 return
 
 
-def adapt(recognizer: Recognizer, corpus: Corpus | StrPath) -> Recognizer:
+def adapt(
+    recognizer: Recognizer, corpus: Corpus | StrPath, *, progress: Progress | None = None
+) -> Recognizer:
     """A recogniser fitted to the person who speaks in `corpus`."""
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
     if len(corpus.speakers) > 1:
@@ -51,17 +52,15 @@ def adapt(recognizer: Recognizer, corpus: Corpus | StrPath) -> Recognizer:
     transcripts = [recognizer.known_words(u.words, u.name) for u in utterances]
     jit.prefer_compiled()
     with threadpool_limits(1, "blas"):
-        takes = []
-        for (recording, stretches), words in zip(
-            _read(recognizer, utterances), transcripts, strict=False
-        ):
+        takes, unused = [], []
+        heard = counted(_read(recognizer, utterances), len(utterances), progress, "aligning")
+        for (recording, stretches), words in zip(heard, transcripts, strict=False):
             path = recognizer.force(words, recognizer.model.score_each([stretches])[0])[0]
             if path and not recording.error:
                 takes.append(Take(stretches, path))
             else:
-                _log.warning(
-                    "Left out %s", recording.error or f"{recording.name}: too little sound."
-                )
+                unused.append(recording.error or f"{recording.name}: too little sound.")
+        warn_of("Left out", unused)
         if not any(take.path.outputs for take in takes):
             raise InputError("no recording with words can be used.", "Check the corpus.")
         model = adapted(recognizer.model, takes)
@@ -93,12 +92,14 @@ def _surest(
     return [take for own in ranked for _, take in own[: int(min(quota, share**0.5 * len(own)))]]
 
 
-def adapt_unsupervised(recognizer: Recognizer, sources: Iterable[Source]) -> Recognizer:
+def adapt_unsupervised(
+    recognizer: Recognizer, sources: Iterable[Source], progress: Progress | None = None
+) -> Recognizer:
     """A recogniser fitted to one person's recordings, by learning from its own surest readings."""
     jit.prefer_compiled()
     recordings = [own for recording, own in _read(recognizer, sources) if not recording.error]
     with threadpool_limits(1, "blas"):
-        for share in SHARES:
+        for share in counted(SHARES, len(SHARES) + 1, progress, "adapting"):
             if takes := _surest(recognizer, recordings, share):
                 recognizer = Recognizer(adapted(recognizer.model, takes), recognizer.beam)
     return recognizer

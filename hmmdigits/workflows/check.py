@@ -8,7 +8,7 @@ from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath, check_writable
-from hmmdigits.training.trainer import Progress
+from hmmdigits.progress import Progress, part
 from hmmdigits.workflows.check_audio import Inspection, inspect
 from hmmdigits.workflows.check_transcripts import Hearing, hear_again
 from hmmdigits.workflows.check_words import WordUse
@@ -89,7 +89,7 @@ def check(
     """Check a corpus. The options are those of `hmmdigits check`."""
     if not isinstance(corpus, Corpus):
         corpus = Corpus.load(corpus, encoding=encoding, check=False)
-    report = progress or (lambda share, caption: None)
+    report = part(progress)
     use = WordUse(corpus, language, Path(lexicon) if lexicon else None, encoding)
     report(0, "reading")
     inspections = inspect(corpus, jobs)

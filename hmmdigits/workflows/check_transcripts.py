@@ -16,9 +16,9 @@ from hmmdigits.corpus.recordings import batches
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.language.network import repeated
+from hmmdigits.progress import Progress
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.search.path import Path
-from hmmdigits.training.trainer import Progress
 from hmmdigits.workers import open_workers
 from hmmdigits.workflows.train import train
 
@@ -80,7 +80,7 @@ class _Judge:
         if doubted:
             return Hearing(best.outputs, np.inf)
         forced = recognizer.force(said, pieces)[0]
-        return forced and Hearing(best.outputs, _margin(best, forced))
+        return Hearing(best.outputs, _margin(best, forced)) if forced else None
 
 
 def _margin(path: Path, rival: Path) -> float:

@@ -1,12 +1,12 @@
 """Cross-validation by speaker: everyone is tested by a model that never heard them."""
 
-from functools import partial
 from typing import Any
 
 from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.files import StrPath
+from hmmdigits.messages import warning_once
+from hmmdigits.progress import Progress, part
 from hmmdigits.training.recipe import Recipe
-from hmmdigits.training.trainer import Progress
 from hmmdigits.workflows.evaluate import Evaluation, evaluate
 from hmmdigits.workflows.train import train
 
@@ -36,19 +36,16 @@ def crossval(
     """
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
     splits = corpus.folds(folds or max(2, min(5, len(corpus.speakers))))
-
-    def report(fold: int, start: float, size: float, share: float, caption: str) -> None:
-        if progress:
-            progress((fold + start + size * share) / len(splits), f"fold {fold + 1}: {caption}")
-
     results = []
     where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
     testing: dict[str, Any] = {"phones": phones, "adapt": adapt, "noise": noise, "snr": snr}
-    for fold, (known, new) in enumerate(splits):
-        step = partial(report, fold, 0, _TRAINING_SHARE)
-        recognizer = train(known, recipe, progress=step, **where, **training)
-        recognizer = recognizer.using(None, word_penalty, min_confidence, beam)
-        step = partial(report, fold, _TRAINING_SHARE, 1 - _TRAINING_SHARE)
-        results.append(evaluate(recognizer, new, progress=step, **where, **testing))
+    with warning_once():
+        for fold, (known, new) in enumerate(splits):
+            own = part(progress, fold / len(splits), 1 / len(splits), f"fold {fold + 1}: ")
+            step = part(own, 0, _TRAINING_SHARE)
+            recognizer = train(known, recipe, progress=step, **where, **training)
+            recognizer = recognizer.using(None, word_penalty, min_confidence, beam)
+            step = part(own, _TRAINING_SHARE, 1 - _TRAINING_SHARE)
+            results.append(evaluate(recognizer, new, progress=step, **where, **testing))
     trials = [trial for result in results for trial in result.trials]
     return Evaluation(trials, [result.recognizers[0] for result in results])

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hmmdigits.corpus.recordings import Source
 from hmmdigits.errors import InputError
+from hmmdigits.progress import Progress, counted
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.search.results import Result
 from hmmdigits.workers import Threads, cores
@@ -25,12 +26,13 @@ def decode(
     numerals: bool = False,
     adapt: bool = False,
     jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[Outcome]:
     """Each source's results, best first, in the order given."""
     if adapt:
         from hmmdigits.workflows.adapt import adapt_unsupervised
 
-        recognizer = adapt_unsupervised(recognizer, sources)
+        recognizer = adapt_unsupervised(recognizer, sources, progress)
     outcomes: Iterable[Outcome]
     if nbest:
         rows = [(source,) for source in sources]
@@ -38,15 +40,17 @@ def decode(
     else:
         results = recognizer.decode_all(sources, jobs, fork=True)
         outcomes = (r if isinstance(r, InputError) else [r] for r in results)
-    for outcome in outcomes:
+    for outcome in counted(outcomes, len(sources), progress, "decoding"):
         if numerals and not isinstance(outcome, InputError):
             outcome = [result.in_numerals(recognizer.model.vocabulary) for result in outcome]
         yield outcome
 
 
-def align(recognizer: Recognizer, pairs: Iterable[tuple[Source, str]]) -> Iterator[Outcome]:
+def align(
+    recognizer: Recognizer, pairs: Sequence[tuple[Source, str]], progress: Progress | None = None
+) -> Iterator[Outcome]:
     """Each source's times for its text."""
-    for source, text in pairs:
+    for source, text in counted(pairs, len(pairs), progress, "aligning"):
         try:
             yield [recognizer.align(source, text)]
         except InputError as error:

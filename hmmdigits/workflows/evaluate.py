@@ -1,6 +1,5 @@
 """Scores for seen and unseen speakers, of one model or by cross-validation."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,21 +13,19 @@ from hmmdigits.acoustic.hmms import SILENCE
 from hmmdigits.acoustic.model import Piece
 from hmmdigits.audio.noise import Noise
 from hmmdigits.corpus.corpus import Corpus
-from hmmdigits.corpus.paths import itemised
 from hmmdigits.corpus.recordings import Source, batches
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
+from hmmdigits.messages import some, warn_of
+from hmmdigits.progress import Progress, counted
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.scoring.alignment import Pair, align
 from hmmdigits.scoring.counts import Counts, confusions
 from hmmdigits.scoring.intervals import error_interval
 from hmmdigits.search.phone_loop import PhoneLoop
 from hmmdigits.search.results import Result
-from hmmdigits.training.trainer import Progress
 from hmmdigits.workers import Workers, open_workers
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,9 +124,10 @@ class Noisy:
         """The recording with noise that depends only on its speaker and its file's name."""
         key = f"{utterance.speaker}/{utterance.path.stem}/{utterance.start or 0}"
         try:
-            return self.noise.add(utterance.read(), self.snr_db, key)
+            audio = utterance.read()
         except InputError:
             return utterance  # The decoder meets the same error, and reports it.
+        return self.noise.add(audio, self.snr_db, key)
 
 
 def _phone_counts(
@@ -215,12 +213,11 @@ def _check_words(recognizer: Recognizer, corpus: Corpus) -> None:
     unknown = sorted(said - vocabulary.lexicon.keys())
     if said and len(unknown) == len(said):
         raise InputError(
-            f"the transcripts ({', '.join(unknown[:5])}, ...) share no word with the model "
-            f"({', '.join(vocabulary.words[:5])}, ...).",
+            f"the transcripts ({some(unknown)}) share no word with the model "
+            f"({some(vocabulary.words)}).",
             "Use the model for this corpus, or train with --language so that it knows numerals.",
         )
-    if unknown:
-        _log.warning("The model cannot say these, so they count as errors: %s", ", ".join(unknown))
+    warn_of("The model cannot say these, so they count as errors", unknown)
 
 
 def evaluate(
@@ -242,18 +239,11 @@ def evaluate(
     has_phones = model.search.optional_silence and not model.vocabulary.whole_word
     loop = PhoneLoop(model) if phones and has_phones else None
     noisy = Noisy(Noise.load(noise), snr) if noise else None
-    trials: list[Trial] = []
     with open_workers(jobs, scheduler) as workers:
-        for trial in try_all(workers, recognizer, corpus, loop, noisy, adapt):
-            trials.append(trial)
-            if progress and len(trials) % 16 == 0:
-                progress(len(trials) / len(corpus), "decoding")
-    for error in (trial.error for trial in trials if trial.error):
-        _log.warning("Counted as deletions: %s", error)
+        tried = try_all(workers, recognizer, corpus, loop, noisy, adapt)
+        trials = list(counted(tried, len(corpus), progress, "decoding"))
+    warn_of("Counted as deletions", (trial.error for trial in trials if trial.error))
     prints = set(model.provenance.fingerprints.ravel().tolist())
-    if leaked := [t.utterance.name for t in trials if not t.seen and t.fingerprint in prints]:
-        _log.warning(
-            "The model was trained on this same audio, so it flatters the unseen figures:\n%s",
-            itemised(leaked, len(leaked)),
-        )
+    leaked = (t.utterance.name for t in trials if not t.seen and t.fingerprint in prints)
+    warn_of("The model was trained on this same audio, so it flatters the unseen figures", leaked)
     return Evaluation(trials, [recognizer])

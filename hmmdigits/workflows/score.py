@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hmmdigits.corpus.paths import NearestName, itemised
+from hmmdigits.corpus.mistakes import refuse_misplaced
+from hmmdigits.corpus.paths import NearestName
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
 from hmmdigits.htk.patterns import NameIndex, base_name
 from hmmdigits.language.shipped import language_code, likely_language, shipped_lexicon
 from hmmdigits.language.spelling import MARKERS, bare, fold
 from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.messages import itemised, warn_of
 from hmmdigits.scoring.alignment import Pair, align
 from hmmdigits.scoring.counts import Counts, confusions
 from hmmdigits.workflows.transcripts import Sentence, read_sentences
@@ -23,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Scores:
+class Comparison:
     """Counts in all, and of words for each speaker that the references name."""
 
     sentences: Counts
@@ -37,8 +39,10 @@ def score(
     hypothesis: StrPath,
     language: str | None = None,
     encoding: str | None = None,
-) -> Scores:
+) -> Comparison:
     """Score two TSV files or MLFs. A missing or empty hypothesis counts as deletions."""
+    for path in (reference, hypothesis):
+        refuse_misplaced(path)
     references = read_sentences(reference, encoding)
     if not references:
         raise InputError("there are no references in it.", "Check the path.", reference)
@@ -54,13 +58,12 @@ def score(
             empty.append(f"{said.name} ({'empty' if heard else 'missing'})")
         if said.speaker:
             speakers[said.speaker] = speakers.get(said.speaker, Counts()) + Counts.of(pairs)
-    if empty:
-        _log.warning("No hypothesis, so counted as deletions:\n%s", itemised(empty, len(empty)))
+    warn_of("No hypothesis, so counted as deletions", empty)
     counts = list(map(Counts.of, alignments))
     total, confused = sum(counts, Counts()), confusions(alignments)
     if total.substitutions > 9 and not {a for a, _ in confused} & {b for _, b in confused if b}:
         _log.warning("The two files share no word. Are they spelled alike? See --language.")
-    return Scores(Counts.of_sentences(counts), total, dict(sorted(speakers.items())), confused)
+    return Comparison(Counts.of_sentences(counts), total, dict(sorted(speakers.items())), confused)
 
 
 def _vocabulary(sentences: Sequence[Sentence], language: str | None) -> Vocabulary:

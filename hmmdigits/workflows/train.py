@@ -17,11 +17,12 @@ from hmmdigits.language.choose import choose_vocabulary
 from hmmdigits.language.named import GENERIC, find_grammar
 from hmmdigits.language.questions import read_questions
 from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.progress import Progress
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.training.data import TrainingData
 from hmmdigits.training.recipe import Recipe, load_recipe
 from hmmdigits.training.steps import Encode, FlatStart, Learn
-from hmmdigits.training.trainer import Progress, Trainer, flat_hmms
+from hmmdigits.training.trainer import Trainer, flat_hmms
 from hmmdigits.workers import open_workers
 from hmmdigits.workflows.evaluate import Scores, try_all
 

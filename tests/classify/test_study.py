@@ -82,3 +82,9 @@ def test_the_transformer_works_in_a_pipeline(corpus):
     table = windows.transform([first, first.path.read_bytes(), first.read().samples])
     assert table.shape == (3, 275) == (3, len(windows.get_feature_names_out()))
     np.testing.assert_allclose(table, table[[0, 0, 0]], atol=1e-6)
+
+
+def test_audio_on_both_sides_of_the_split_is_named(corpus, caplog):
+    twin = replace(corpus.only(["s1"])[0], speaker="s0")
+    study(Corpus([*corpus, twin]), ["lsf"], 9, hmm=False)
+    assert f"Both trained and tested on:\n  {twin.name}" in caplog.messages

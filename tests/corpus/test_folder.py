@@ -145,3 +145,20 @@ def test_the_free_spoken_digit_dataset_needs_no_manifest(data):
     listed = Corpus.load(data / "corpora/fsdd")
     assert {u.path: u.speaker for u in by_name} == {u.path: u.speaker for u in listed}
     assert all(u.text == u.path.name[0] for u in by_name)
+
+
+def test_digits_padded_with_zeros_are_one_word_each(make):
+    padded = {"0": "0"} | {f"0{digit}": digit for digit in DIGITS[1:]}
+    expected = {
+        f"{who}/{who}_{name}.mp3": (who, digit)
+        for who, (name, digit) in product(["man_1", "woman_12"], padded.items())
+    }
+    folder = make(*expected)
+    assert said(folder) == said(folder, pattern="{speaker}/*_*_{text}") == expected
+
+
+def test_numbers_that_start_with_zero_keep_it(make):
+    expected = named("{text}_{speaker}_{take}.wav", ["07", "02", "04", "42"], PEOPLE)
+    folder = make(*expected)
+    assert said(folder) == expected
+    assert "02 is read as 0 2" in Corpus.load(folder).describe()

@@ -1,17 +1,20 @@
 """HTK's command lines: one-letter options with their values, and then the files."""
 
 import logging
+import math
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import click
 
+from hmmdigits.cli.progress import PATIENCE, progress_bar
 from hmmdigits.errors import InputError
 from hmmdigits.htk.config import Config, Setting, read_config
 from hmmdigits.htk.script import ScriptLine, read_script, script_line
+from hmmdigits.progress import counted
 
 # For each option, its values and its meaning. Values named N are whole numbers, F any numbers, and
 # those in brackets may be left out.
@@ -150,14 +153,15 @@ def tool(name: str, usage: str, options: Options) -> Callable[[Callable[..., Non
     return lambda run: _Tool(name, usage, options, callback=run, help=run.__doc__)
 
 
-def for_each(lines: Iterable[_T], work: Callable[[_T], None]) -> bool:
+def for_each(lines: Sequence[_T], work: Callable[[_T], None], traced: bool) -> bool:
     """Work through files, reporting those that fail. Returns whether all succeeded."""
     reported = set()
-    for line in lines:
-        try:
-            work(line)
-        except InputError as error:
-            if str(error) not in reported:  # A fault in the config is the same for every file.
-                reported.add(str(error))
-                _log.error("Error: %s", error)
+    with progress_bar(math.inf if traced else PATIENCE) as progress:
+        for line in counted(lines, len(lines), progress, ""):
+            try:
+                work(line)
+            except InputError as error:
+                if str(error) not in reported:  # A fault in the config is the same for every file.
+                    reported.add(str(error))
+                    _log.error("Error: %s", error)
     return not reported

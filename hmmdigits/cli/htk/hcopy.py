@@ -15,7 +15,12 @@ _OPTIONS: Options = {
 
 @tool("HCopy", "[SOURCE] [TARGET]...", _OPTIONS)
 def command(arguments: Arguments) -> None:
-    """Code audio into HTK feature files."""
+    """Code audio into HTK feature files.
+
+    \b
+    Example:
+      hmmdigits htk HCopy -C config -S codetr.scp
+    """
     from hmmdigits.workflows.htk.hcopy import Copier
 
     files = arguments.files
@@ -31,5 +36,5 @@ def command(arguments: Arguments) -> None:
         if arguments.number("-T"):
             click.echo(f"{line.source} -> {line.target}")
 
-    if not for_each(lines, copy):
+    if not for_each(lines, copy, bool(arguments.number("-T"))):
         sys.exit(1)

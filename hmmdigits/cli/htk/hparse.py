@@ -5,7 +5,12 @@ from hmmdigits.cli.htk.arguments import Arguments, tool
 
 @tool("HParse", "GRAMMAR NETWORK", {"-l": ("", "Give the arcs log probabilities.")})
 def command(arguments: Arguments) -> None:
-    """Compile a grammar into an SLF network."""
+    """Compile a grammar into an SLF network.
+
+    \b
+    Example:
+      hmmdigits htk HParse gram wdnet
+    """
     from hmmdigits.workflows.htk.hparse import hparse
 
     grammar, network = arguments.files

@@ -24,7 +24,12 @@ _OPTIONS: Options = {
 
 @tool("HResults", "LABELS [HYPOTHESES]...", _OPTIONS)
 def command(arguments: Arguments) -> None:
-    """Score label files or MLFs, with HTK's report."""
+    """Score label files or MLFs, with HTK's report.
+
+    \b
+    Example:
+      hmmdigits htk HResults -I words.mlf wordlist recout.mlf
+    """
     from hmmdigits.workflows.htk.hresults import Scoring, hresults
 
     arguments.config()

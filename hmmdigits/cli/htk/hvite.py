@@ -38,7 +38,12 @@ _OPTIONS: Options = {
 
 @tool("HVite", "DICTIONARY MODELLIST [FILES]...", _OPTIONS)
 def command(arguments: Arguments) -> None:
-    """Decode or align files with HTK's models."""
+    """Decode or align files with HTK's models.
+
+    \b
+    Example:
+      hmmdigits htk HVite -H hmmdefs -S test.scp -i recout.mlf -w wdnet dict tiedlist
+    """
     from hmmdigits.workflows.htk.hvite import MAX_ALTERNATIVES, Decoding, Vite
     from hmmdigits.workflows.htk.path_labels import STYLE_LETTERS, LabelStyle
     from hmmdigits.workflows.htk.project import ProjectFiles
@@ -86,7 +91,7 @@ def command(arguments: Arguments) -> None:
         if arguments.number("-T"):
             click.echo(f"File: {line.name}\n{summary}")
 
-    succeeded = for_each(lines, recognise)
+    succeeded = for_each(lines, recognise, bool(arguments.number("-T")))
     vite.finish()
     if not succeeded:
         sys.exit(1)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from hmmdigits.cli import options
-from hmmdigits.files import check_writable
+from hmmdigits.cli.overwriting import check_model_output
 
 
 @click.command("import")
@@ -54,7 +54,7 @@ def command(
     from hmmdigits.workflows.htk.importing import import_project
     from hmmdigits.workflows.htk.project import ProjectFiles
 
-    check_writable(output)
+    check_model_output(output)
     files = ProjectFiles(
         models=models,
         dictionary=dictionary,

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from hmmdigits.corpus.paths import itemised
 from hmmdigits.files import read_text
 from hmmdigits.htk import results
 from hmmdigits.htk.labels import Transcript, parse_labels
@@ -14,6 +13,7 @@ from hmmdigits.htk.mlf import Entry, is_mlf, parse_mlf, read_mlf
 from hmmdigits.htk.model_list import split_triphone
 from hmmdigits.htk.patterns import base_name, masked
 from hmmdigits.language.escapes import split_fields
+from hmmdigits.messages import MAX_WARNED, itemised
 from hmmdigits.scoring.alignment import Pair, align
 from hmmdigits.scoring.counts import Counts, confusions
 from hmmdigits.workflows.htk.transcriptions import Transcriptions, noted, renamed
@@ -65,7 +65,7 @@ def hresults(job: Scoring) -> str:
         _log.warning(
             "These have no hypothesis, and count as deletions:\n%s\n"
             "HTK leaves them out, as --as-htk does: Acc=%.2f, N=%d.",
-            *(itemised(empty, len(empty)), rest.accuracy, rest.total),
+            *(itemised(empty, len(empty), MAX_WARNED), rest.accuracy, rest.total),
         )
     return "".join(_report(job, scored, listed))
 

@@ -14,6 +14,7 @@ from hmmdigits.language.grammar import read_grammar
 from hmmdigits.language.lexicon import Lexicon
 from hmmdigits.language.network import loop
 from hmmdigits.language.vocabulary import Vocabulary, is_silence
+from hmmdigits.messages import some
 from hmmdigits.recognizer import Recognizer, with_grammar
 from hmmdigits.workflows.htk.project import Project, ProjectFiles, load_project, spoken_network
 
@@ -75,8 +76,7 @@ def _usable(project: Project) -> Lexicon:
             silent = is_silence(word, kept)
             lexicon[word] = tuple(replace(e, output="") for e in kept) if silent else kept
     if lost:
-        more = ", ..." * (len(lost) > 20)
-        _log.warning("Left out, for want of a model (see --trees): %s", ", ".join(lost[:20]) + more)
+        _log.warning("Left out, for want of a model (see --trees): %s", some(lost))
 
     def order(word: str) -> int:
         """Generic grammars take the first silent word for their pauses: sil, and not sp."""

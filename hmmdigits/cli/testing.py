@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hmmdigits.cli.overwriting import check_output
 from hmmdigits.cli.progress import progress_bar
-from hmmdigits.files import check_writable
 
 if TYPE_CHECKING:
     from hmmdigits.workflows.evaluate import Evaluation
@@ -31,7 +31,7 @@ def run_and_show(
     if report_audio and not report:
         raise click.UsageError("--report-audio needs --report.")
     if report:
-        check_writable(report)
+        check_output(report, ".html", ".htm")
     if snr is not None:
         settings["snr"] = snr
     with progress_bar() as progress:
