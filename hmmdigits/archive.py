@@ -36,9 +36,9 @@ def save(path: StrPath, kind: str, version: int, content: object, mode: int = 0o
         members[name] = buffer.getvalue()
         return name
 
-    body = msgspec.json.encode(content, enc_hook=set_aside, order="deterministic")
-    document = msgspec.json.encode(_Envelope(f"hmmdigits {kind}", version, msgspec.Raw(body)))
     with replacing(path, mode) as file, zipfile.ZipFile(file, "w") as archive:
+        body = msgspec.json.encode(content, enc_hook=set_aside, order="deterministic")
+        document = msgspec.json.encode(_Envelope(f"hmmdigits {kind}", version, msgspec.Raw(body)))
         for name, data in {_DOCUMENT: document, **members}.items():
             archive.writestr(zipfile.ZipInfo(name), data)
 

@@ -81,6 +81,10 @@ def replacing(path: StrPath, mode: int = 0o666) -> Iterator[BinaryIO]:
         temporary.replace(target)
     except OSError as error:
         raise _unwritable(path, error.strerror) from error
+    except UnicodeEncodeError as error:  # The system gave us a name that it could not decode.
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        problem = f"cannot write it: a name or word is not in the system's encoding ({near!r})."
+        raise InputError(problem, "Rename that file or folder, or retype it.", path) from error
     finally:
         if temporary.exists():
             temporary.unlink()

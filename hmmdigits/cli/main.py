@@ -87,7 +87,9 @@ def run(command: click.Command) -> None:
     try:
         command()
     except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        narrow = sys.getfilesystemencoding() == "ascii"
+        hint = "\nIn this locale, names and arguments outside ASCII need PYTHONUTF8=1."
+        sys.exit(f"Error: {error}{hint * narrow}")
 
 
 def main() -> None:
