@@ -36,7 +36,7 @@ _SKIP = 0.02
 _ENCODING_SHARE = 0.8  # Of the step's time.
 # Words are refused under this share of the cosine that new speakers' words usually earn.
 _REJECTION_SHARE, _USUAL_COSINE = 0.59, 0.7
-_MEAN_PRIOR = 20.0  # The frames that a state's old mean counts as in adaptation.
+_MEAN_PRIOR = 5.0  # The frames that a state's old mean counts as in adaptation.
 
 
 def _shard_takes(shard: Shard, graphs: Graphs, hmms: HmmSet) -> list[Take]:
