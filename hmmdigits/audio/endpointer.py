@@ -51,9 +51,11 @@ class Endpointer:
     @property
     def needed_from(self) -> int:
         """The earliest frame that a stretch still to come can hold."""
+        if self._brief:
+            return 0
         if self.open_since is not None:
             return self.open_since
-        return 0 if self._brief else max(self._last_end, self._frames - self._lead)
+        return max(self._last_end, self._frames - self._lead)
 
     @property
     def _brief(self) -> bool:
@@ -91,9 +93,8 @@ class Endpointer:
 
     def finish(self) -> list[tuple[int, int]]:
         """Close the stretch that is open, if one is."""
-        first = (
-            0 if self._brief and self._history.max() > 2 * _NOTHING * GROUPS else self.open_since
-        )
+        whole = self._brief and self._history.max() > 2 * _NOTHING
+        first = 0 if whole else self.open_since
         self.open_since, self._last_end = None, self._frames
         return [] if first is None else [(first, self._frames)]
 

@@ -1,6 +1,7 @@
 """The flat start: HMMs that know nothing yet but the data's mean and variance."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,6 +38,19 @@ def _silence() -> np.ndarray:
     matrix[1, 1:4] = 0.5, 0.3, 0.2
     matrix[3, 1:] = 0.2, 0, 0.5, 0.3
     return matrix
+
+
+def with_skips(hmms: HmmSet, probability: float, first_too: bool = False) -> HmmSet:
+    """Let a hurried or clipped word pass over states, though never over a whole unit."""
+    matrices = []
+    for matrix in hmms.transitions:
+        skips = [first_too and len(matrix) > 3, *[True] * (len(matrix) - 3)]
+        matrix = matrix + probability * np.diag(skips, k=2)
+        matrix[:-1] /= matrix[:-1].sum(axis=1, keepdims=True)
+        matrices.append(matrix)
+    silence = hmms.units[SILENCE].transitions
+    matrices[silence] = hmms.transitions[silence]
+    return replace(hmms, transitions=tuple(matrices))
 
 
 def flat_start(

@@ -67,6 +67,12 @@ def train(
         tree_questions = read_questions(questions, encoding)
     bound = vocabulary.bind(network or find_grammar(grammar, vocabulary.words), grammar)
 
+    for step in recipe.steps:
+        if isinstance(step, Encode):  # Missing weights should stop the job before it starts.
+            from hmmdigits.features.whisper_weights import lasting_name, load_whisper
+
+            load_whisper(lasting_name(step.weights))
+
     jit.prefer_compiled()
     done, work = 0, 1 + sum(step.work for step in recipe.steps)
 

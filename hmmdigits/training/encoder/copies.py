@@ -15,8 +15,8 @@ Rng = np.random.Generator
 
 PAUSE = -1  # The source of a frame that was put in between clips.
 KINDS = (
-    *(sounds._rush, sounds._crackle, sounds._hum, sounds._knock),
-    *(sounds._beep, sounds._call, sounds._chirp, sounds._puff),
+    *(sounds.rush, sounds.crackle, sounds.hum, sounds.knock),
+    *(sounds.beep, sounds.call, sounds.chirp, sounds.puff),
 )
 
 _LONGEST_SECONDS = 8.0  # No more clips are joined to a string this long.

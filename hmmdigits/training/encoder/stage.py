@@ -21,6 +21,7 @@ from hmmdigits.features.whisper_weights import lasting_name, load_whisper
 from hmmdigits.training.encoder import batches, copies
 from hmmdigits.training.encoder.batches import Take
 from hmmdigits.training.encoder.discriminant import Scatter, discriminant
+from hmmdigits.training.flat import with_skips
 from hmmdigits.training.passes import Graphs, shard_paths
 from hmmdigits.training.shards import Shard
 from hmmdigits.training.steps import Encode
@@ -44,19 +45,6 @@ def _shard_takes(shard: Shard, graphs: Graphs, hmms: HmmSet) -> list[Take]:
         Take(shard.utterances[n], shard.transcripts[n], path.states)
         for n, path in shard_paths(shard, graphs, hmms)
     ]
-
-
-def _with_skips(hmms: HmmSet) -> HmmSet:
-    """Let a hurried or clipped word pass over states, though never over a whole unit."""
-    matrices = []
-    for matrix in hmms.transitions:
-        matrix = matrix + _SKIP * np.eye(len(matrix), k=2)
-        matrix[0, -1] = 0
-        matrix[:-1] /= matrix[:-1].sum(axis=1, keepdims=True)
-        matrices.append(matrix)
-    silence = hmms.units[SILENCE].transitions
-    matrices[silence] = hmms.transitions[silence]
-    return replace(hmms, transitions=tuple(matrices))
 
 
 def _seconds(takes: Iterable[Take], front_end: FrontEnd) -> float:
@@ -93,7 +81,7 @@ def add_encoder(trainer: Trainer, step: Encode) -> None:
     takes = [t for own in data.map(_shard_takes, model.hmms, beside=trainer.graphs) for t in own]
     if not any(take.words for take in takes):
         raise InputError("no recording fits its words.", "Check the transcripts and the audio.")
-    trainer.model = model = replace(model, hmms=_with_skips(model.hmms))
+    trainer.model = model = replace(model, hmms=with_skips(model.hmms, _SKIP, first_too=True))
 
     def fitted(scatter: Scatter) -> Encoder:
         centre, projection, means = discriminant(scatter, step.dimension)

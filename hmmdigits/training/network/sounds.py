@@ -48,13 +48,13 @@ def _swell(rng: Rng, times: np.ndarray) -> np.ndarray:
     return np.abs(np.sin(np.pi * share)) ** _between(rng, 0.2, 2)
 
 
-def _rush(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def rush(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Fans, rain, wind, traffic."""
     gusts = np.exp(rng.choice([0, 0, 0.2, 0.5]) * _wander(rng, times, _between(rng, 1, 20)))
     return _coloured(rng, rng.standard_normal(len(times)) * gusts, rate)
 
 
-def _crackle(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def crackle(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Fire, drops, rustling."""
     sparks = rng.random(len(times)) < _between(rng, 3, 100) / rate
     return _coloured(
@@ -62,13 +62,13 @@ def _crackle(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     )
 
 
-def _hum(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def hum(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Mains, motors."""
     buzz = _harmonics(np.full(len(times), _between(rng, 50, 400)), rate, 8)
     return _coloured(rng, buzz + rng.standard_normal(len(times)) * _between(rng, 0.05, 3), rate)
 
 
-def _knock(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def knock(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Doors, clicks, ticks."""
     ring = np.sin(2 * np.pi * _between(rng, 70, 3000) * times)
     body = _coloured(rng, rng.standard_normal(len(times)), rate)
@@ -76,7 +76,7 @@ def _knock(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     return body * np.exp(-times / (times[-1] * _between(rng, 0.01, 0.25)))
 
 
-def _clatter(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def clatter(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Latches, clockwork, crockery: a few blows in quick succession, on one body."""
     decay, envelope = _between(rng, 0.005, 0.06), np.zeros(len(times))
     for start in (0, *rng.uniform(0, min(0.15, times[-1] / 2), rng.integers(4))):
@@ -86,7 +86,7 @@ def _clatter(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     return np.sum([mode / mode.std() for mode in modes], axis=0)
 
 
-def _beep(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def beep(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Keypads, alarms, horns."""
     pitches = [
         np.full(len(times), _between(rng, 100, rate / 2.2)) for _ in range(rng.integers(1, 3))
@@ -94,7 +94,7 @@ def _beep(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     return np.sum([_harmonics(pitch, rate, rng.choice([1, 1, 10])) for pitch in pitches], axis=0)
 
 
-def _call(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def call(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Cries, howls and squeaks: pitched above a speaking voice."""
     glide = np.exp(_between(rng, 0.03, 0.3) * _wander(rng, times, _between(rng, 2, 12)))
     voice = _harmonics(_between(rng, 360, 1000) * glide, rate, 16)
@@ -102,7 +102,7 @@ def _call(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     return _coloured(rng, rough, rate) * _swell(rng, times)
 
 
-def _bark(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def bark(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """A short, harsh call whose pitch rises and falls."""
     times = times[: 256 * int(_between(rng, 0.1, 0.3) * rate / 256 + 1)]
     swell = _swell(rng, times)
@@ -111,14 +111,14 @@ def _bark(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     return _coloured(rng, harsh, rate) * swell
 
 
-def _chirp(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def chirp(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Birds, insects, whistles."""
     glide = np.exp(_between(rng, 0.01, 0.3) * _wander(rng, times, _between(rng, 5, 40)))
     trill = np.exp(rng.random() * 2 * _wander(rng, times, _between(rng, 8, 50)))
     return _harmonics(_between(rng, 1200, rate / 2.5) * glide, rate, 1) * trill * _swell(rng, times)
 
 
-def _puff(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
+def puff(rng: Rng, times: np.ndarray, rate: int) -> np.ndarray:
     """Breaths, coughs, scrapes."""
     return _coloured(rng, rng.standard_normal(len(times)), rate) * _swell(rng, times)
 
@@ -130,7 +130,7 @@ def _bands(front_end: FrontEnd, signals: list[np.ndarray]) -> list[np.ndarray]:
 
 def backgrounds(front_end: FrontEnd, rng: Rng, count: int) -> list[np.ndarray]:
     """The band powers of `count` steady sounds, each about two seconds long."""
-    makers: list[_Maker] = [_rush, _rush, _rush, _crackle, _hum]
+    makers: list[_Maker] = [rush, rush, rush, crackle, hum]
     times = np.arange(2 * front_end.rate + front_end.window) / front_end.rate
     times = times[: len(times) // 256 * 256]  # A length that transforms quickly.
     signals = [makers[n % len(makers)](rng, times, front_end.rate) for n in range(count)]
@@ -140,16 +140,16 @@ def backgrounds(front_end: FrontEnd, rng: Rng, count: int) -> list[np.ndarray]:
 def events(front_end: FrontEnd, rng: Rng, count: int) -> list[np.ndarray]:
     """The band powers of `count` short sounds."""
     makers: list[_Maker] = [
-        _knock,
-        _clatter,
-        _clatter,
-        _beep,
-        _call,
-        _call,
-        _bark,
-        _bark,
-        _chirp,
-        _puff,
+        knock,
+        clatter,
+        clatter,
+        beep,
+        call,
+        call,
+        bark,
+        bark,
+        chirp,
+        puff,
     ]
     signals = []
     for n in range(count):

@@ -17,6 +17,7 @@ from hmmdigits.scoring.alignment import align
 from hmmdigits.scoring.counts import Counts
 from hmmdigits.search.graph import Compiler
 from hmmdigits.search.viterbi import Decoder
+from hmmdigits.training.flat import with_skips
 from hmmdigits.training.network.clips import Clip, clips_of, silence_label
 from hmmdigits.training.network.descent import descend, untrained
 from hmmdigits.training.network.material import Material
@@ -49,12 +50,7 @@ def _for_network(hmms: HmmSet) -> HmmSet:
     """Tie silence's states, and let a hurried or clipped word skip states, at a cost."""
     unit = hmms.units[SILENCE]
     tied = replace(unit, states=(silence_label(hmms),) * len(unit.states))
-    transitions = []
-    for matrix in hmms.transitions:
-        matrix = matrix + np.diag([0, *[_SKIP] * (len(matrix) - 3)], k=2)
-        matrix[:-1] /= matrix[:-1].sum(axis=1, keepdims=True)
-        transitions.append(matrix)
-    return replace(hmms, units=hmms.units | {SILENCE: tied}, transitions=tuple(transitions))
+    return with_skips(replace(hmms, units=hmms.units | {SILENCE: tied}), _SKIP)
 
 
 def _with_best_penalty(model: Model, network: Network, material: Material) -> Model:
