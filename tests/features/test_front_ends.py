@@ -79,3 +79,10 @@ def test_deltas_are_regression_slopes():
     np.testing.assert_allclose(
         values[9, 13:], np.polyfit(range(5), values[7:12, :13], 1)[0], atol=1e-4
     )
+
+
+def test_a_pause_does_not_change_the_sturdy_features_of_the_sound_before_it():
+    front_end = FrontEnd(sturdy=True, power=True, subtract_mean=0.5, deltas=0)
+    sound = np.pad(resonance(), (0, 800))
+    short, long = vectors(front_end, measure(front_end, [sound, np.pad(sound, (0, 16_000))]))
+    np.testing.assert_allclose(long[: len(short)], short, atol=2e-3)

@@ -104,3 +104,13 @@ def test_frames_that_no_state_can_emit_give_no_path():
     scores[7] = -np.inf
     assert decoder.best_path(scores) is None
     assert decoder.best_path(scores, 10) is None
+
+
+def test_a_beam_keeps_the_nodes_within_it_and_no_others():
+    decoder, scores, _ = looped(0, 60)
+    search, spreads = Search(decoder, 6.0), []
+    for frame in scores:
+        search.feed(frame[None])
+        row = search._padded[1:][: decoder.graph.emitting]
+        spreads.append(np.ptp(row[row > -np.inf]))
+    assert 5 < max(spreads) <= 6

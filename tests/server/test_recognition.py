@@ -166,3 +166,11 @@ def test_a_taken_port_is_explained(serve, run, model_file):
     done = run("serve", "-m", model_file, "--port", serve().port)
     assert done.returncode == 1
     assert "cannot listen" in done.stderr
+
+
+def test_only_the_servers_very_own_origin_is_let_in(serve):
+    client = serve()
+    own = f"http://127.0.0.1:{client.port}"
+    origins = (own, f"{own}0", f"{own}.other.invalid", own[:-1])
+    statuses = [client.ask("/health", headers={"Origin": origin})[0] for origin in origins]
+    assert statuses == [200, 403, 403, 403]

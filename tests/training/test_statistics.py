@@ -100,6 +100,7 @@ def test_statistics_add_and_a_recording_with_no_path_adds_nothing():
     assert total.frames == whole.frames == 1650
     assert total.log_likelihood == pytest.approx(whole.log_likelihood)
     np.testing.assert_allclose(total.sums, whole.sums, rtol=1e-4, atol=1e-3)
+    np.testing.assert_allclose(total.transitions, whole.transitions, rtol=1e-4, atol=1e-3)
     assert update.occupancy(task.hmms, whole).sum() == pytest.approx(1650, abs=0.1)
 
 

@@ -62,3 +62,9 @@ def test_derived_questions_group_phones_that_sound_alike(triphones):
     groups = [{p for p in SOUNDS if question.holds(p, None)} for question in questions]
     assert set("mnN") in groups
     assert set("pt") in groups
+
+
+def test_a_split_needs_its_frames_on_the_smaller_side_too(triphones):
+    lopsided = [Question("L_m", frozenset("m"), frozenset())]  # 100 frames against 300.
+    assert vowel_after(tied(triphones, lopsided, min_frames=100), "m") == (4, 1)
+    assert vowel_after(tied(triphones, lopsided, min_frames=101), "m") == (2, 5)
