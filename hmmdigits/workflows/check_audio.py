@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hmmdigits.audio.levels import FRAME_SECONDS, frame_powers
 from hmmdigits.audio.read import read_blocks
 from hmmdigits.corpus.recordings import batches
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.workers import open_workers
 
-_FRAME_SECONDS = 0.02
 _SILENT_DB = -70.0  # Of full scale: ten steps of a 16-bit sample.
 _STEADY_DB = 3.0  # A word's loudest frame rises further than this over its quiet ones.
 _CLIPPED_SHARE, _CLIPPED_RUNS = 0.002, 5  # Of the samples in loud frames; and in all.
@@ -41,13 +41,13 @@ def _flat_tops(samples: np.ndarray) -> tuple[float, int]:
 def _inspect(utterance: Utterance) -> Inspection:
     digest, parts, tops = hashlib.sha256(), [], []
     for block in read_blocks(utterance.path, utterance.start, utterance.end):
-        samples, size = block.samples, round(_FRAME_SECONDS * block.rate)
+        samples, size = block.samples, round(FRAME_SECONDS * block.rate)
         digest.update(samples.tobytes())
-        parts.append(samples[: len(samples) // size * size].reshape(-1, size).var(axis=1))
+        parts.append(frame_powers(block))
         tops.append(_flat_tops(samples))
     levels = 10 * np.log10(np.concatenate(parts) + 1e-20)
     if len(levels) < 2:
-        return Inspection({"cut-off": (np.inf, f"it is under {2 * _FRAME_SECONDS:g} s long")})
+        return Inspection({"cut-off": (np.inf, f"it is under {2 * FRAME_SECONDS:g} s long")})
     peak = float(levels.max())
     depth = peak - float(np.sort(levels)[len(levels) // 10])
     if peak < _SILENT_DB or depth < _STEADY_DB:

@@ -11,12 +11,12 @@ from hmmdigits.language import shipped
 from hmmdigits.language.choose import choose_vocabulary
 from hmmdigits.language.lexicon import read_lexicon
 from hmmdigits.language.vocabulary import Vocabulary
+from hmmdigits.messages import some
 
 _STRAY_SHARE = 0.1  # Of the usual word's takes: a word as rare as that may be a slip.
 _THIN_SHARE, _FEWEST_TAKES = 0.33, 5
 _FEWEST_SPEAKERS = 3
 _SMALL_VOCABULARY = 30
-_LISTED = 10
 
 
 class WordUse:
@@ -88,5 +88,4 @@ class WordUse:
             if own.total() < _THIN_SHARE * usual:
                 yield "thin-speaker", f"{speaker!r}: words {own.total()}, where {usual:g} is usual."
             elif lacking and own.total():
-                listed = ", ".join(lacking[:_LISTED]) + ", ..." * (len(lacking) > _LISTED)
-                yield "thin-speaker", f"{speaker!r} never says {listed}."
+                yield "thin-speaker", f"{speaker!r} never says {some(lacking)}."
