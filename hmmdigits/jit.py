@@ -47,6 +47,11 @@ def _announce() -> None:
 
 
 @cache
+def _warn_uncached() -> None:
+    _log.warning("Compiled loops cannot be kept between runs. Set $NUMBA_CACHE_DIR to a folder.")
+
+
+@cache
 def _numba() -> Any:
     import numba
     from numba.core import event
@@ -91,6 +96,7 @@ class Kernel(Generic[P, R]):
                 try:
                     compiled = numba.njit(self.interpreted, nogil=True, cache=True, **options)
                 except RuntimeError:  # Nowhere to keep a cache, as in a read-only install.
+                    _warn_uncached()
                     compiled = numba.njit(self.interpreted, nogil=True, **options)
                 self._compiled = compiled
             return self._compiled
