@@ -28,6 +28,7 @@ from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.features import whisper, whisper_weights
 from hmmdigits.server.site import Site
 from hmmdigits.training.network import stage
+from hmmdigits.training.recipe import load_recipe
 from hmmdigits.verify import pins
 from hmmdigits.workers import Threads
 
@@ -223,7 +224,9 @@ def test_examples_run(page, run, monkeypatch):
         if language == "python":
             exec(compile(text, page.name, "exec"), {})
         elif language == "toml":
-            Path(text.split()[1]).write_text(text, "utf-8")  # Its first line names it.
+            path = Path(text.split()[1] if text.startswith("#") else "recipe.toml")
+            path.write_text(text, "utf-8")
+            load_recipe(path)
         elif language == "sh":
             for words in commands(text):
                 if words[0] in ALIASES and not FETCHED.search(" ".join(words)):
