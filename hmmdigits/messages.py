@@ -1,4 +1,4 @@
-"""Lists in messages, kept short enough to read."""
+"""Counts and lists in messages, kept short enough to read."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +11,11 @@ _MAX_NAMES = 12
 
 _log = logging.getLogger(__name__)
 _held: ContextVar[dict[str, dict[str, None]] | None] = ContextVar("held", default=None)
+
+
+def plural(number: int, noun: str) -> str:
+    """Such as "1 speaker" or "1,200 recordings"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def some(names: Sequence[str]) -> str:

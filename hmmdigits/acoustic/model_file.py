@@ -69,8 +69,9 @@ def _fits(unit: Unit, hmms: HmmSet) -> bool:
 
 def _faults(model: Model) -> Iterator[str]:
     yield from _hmm_faults(model.hmms, model.front_end.dimension)
-    for scorer in filter(None, (model.network, model.encoder)):
-        if not (model.front_end.sturdy and scorer.fits(model.front_end, len(model.hmms.mixtures))):
+    front_end, states = model.front_end, len(model.hmms.mixtures)
+    for scorer in (model.network, model.encoder):
+        if scorer and not (front_end.sturdy and scorer.fits(front_end, states)):
             yield "what scores the states does not fit them"
     nodes, lexicon = model.grammar.nodes, model.vocabulary.lexicon
     if len(nodes) < 2 or nodes[0] is not None or nodes[-1] is not None:

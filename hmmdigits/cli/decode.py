@@ -1,6 +1,5 @@
 """`hmmdigits decode`, also installed as `decode-wav`."""
 
-import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,5 +42,5 @@ def command(
     if settings["nbest"] and form in ("ctm", "textgrid"):
         raise click.UsageError("--nbest needs --format tsv, json or mlf.")
     names = list(expand_audio(audio, encoding))
-    sources = [sys.stdin.buffer.read() if name == "-" else name for name in names]
+    sources = list(map(options.source, names))
     write_results(names, partial(decode, recognizer, sources, **settings), form, folder)

@@ -1,5 +1,6 @@
 """Options that mean the same in every command."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -94,6 +95,16 @@ testing = together(
     click.option("--report", type=PATH, metavar="FILE.html", help="Also write a report page."),
     click.option("--report-audio", is_flag=True, help="Put the worst recordings' audio in it."),
 )
+
+
+def given(settings: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def source(audio: str) -> str | bytes:
+    """A file's name, or standard input for `-`."""
+    return sys.stdin.buffer.read() if audio == "-" else audio
 
 
 def _not_misplaced(context: click.Context, argument: click.Parameter, path: Path) -> Path:

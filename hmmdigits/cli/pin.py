@@ -14,14 +14,6 @@ if TYPE_CHECKING:
     from hmmdigits.corpus.corpus import Corpus
 
 _LONGEST_LINE = 4096
-_TRIALS = {
-    "right": "the right person, the right PIN",
-    "right_digits_only": "  by the digits alone",
-    "right_voice_only": "  by the voice alone",
-    "stranger": "a stranger who knows the PIN",
-    "one_digit_wrong": "the right person, one digit wrong",
-    "noise": "silence and noise",
-}
 
 
 @click.group()
@@ -73,7 +65,7 @@ def challenge(name: str, model: str, path: Path | None, **settings: Any) -> None
       hmmdigits pin verify anna reply.wav --challenge
     """
     store = speakers.open_store(path=path, recognizer=model)
-    click.echo(store.challenge(name, **speakers.given(settings)))
+    click.echo(store.challenge(name, **options.given(settings)))
     click.echo("Say the PIN, if there is one, and then these digits.", err=True)
 
 
@@ -94,7 +86,7 @@ def verify(name: str, audio: str, challenge: bool, model: str, **settings: Any) 
       hmmdigits pin verify anna call.wav
     """
     store = speakers.open_store(recognizer=model, **settings)
-    speakers.conclude(store.verify_pin(name, speakers.source(audio), challenge=challenge))
+    speakers.conclude(store.verify_pin(name, options.source(audio), challenge=challenge))
 
 
 @command.command()
@@ -128,24 +120,17 @@ def evaluate(
     from hmmdigits.recognizer import Recognizer
     from hmmdigits.report import curves
     from hmmdigits.report.figure import check_plot
-    from hmmdigits.report.tables import print_table
+    from hmmdigits.report.verification import print_pins
     from hmmdigits.verify.pin_evaluate import evaluate_pins
 
     if plot:
         check_plot(plot)
     with progress_bar() as progress:
         recognizer = Recognizer.load(model)
-        result = evaluate_pins(recognizer, corpus, progress=progress, **speakers.given(settings))
+        result = evaluate_pins(recognizer, corpus, progress=progress, **options.given(settings))
     if plot:
         curves.plot_thresholds(result, plot)
     if as_json:
         click.echo(json.dumps(result.as_dict(), ensure_ascii=False))
-        return
-    click.echo(
-        f"Words alone: equal error rate {result.eer:.2f}% in {result.genuine.size:,} recordings"
-    )
-    if rows := [
-        [_TRIALS[kind], f"{own.passed:,}", f"{own.trials:,}", f"{own.percent:.2f}"]
-        for kind, own in result.checks.items()
-    ]:
-        print_table(["", "passed", "trials", "%"], rows, "Four digits, each person enrolled alone")
+    else:
+        print_pins(result)

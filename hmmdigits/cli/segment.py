@@ -47,7 +47,7 @@ def command(
 
     if plot:
         check_plot(plot)
-    found = segment(audio, **{name: value for name, value in settings.items() if value is not None})
+    found = segment(audio, **options.given(settings))
     words = None if text is None else words_in(text)
     labels = words if words and len(words) == len(found.segments) else []
     if as_json:

@@ -1,7 +1,6 @@
 """`hmmdigits speakers`."""
 
 import json
-import math
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -33,21 +32,11 @@ plot_option = click.option(
 )
 
 
-def given(settings: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user gave."""
-    return {name: value for name, value in settings.items() if value is not None}
-
-
 def open_store(**settings: Any) -> "SpeakerStore":
     """The store that the options name."""
     from hmmdigits.verify.store import SpeakerStore
 
-    return SpeakerStore(**given(settings))
-
-
-def source(audio: str) -> str | bytes:
-    """A file's name, or standard input for `-`."""
-    return sys.stdin.buffer.read() if audio == "-" else audio
+    return SpeakerStore(**options.given(settings))
 
 
 def conclude(accepted: bool) -> None:
@@ -85,7 +74,7 @@ def enrol(
     from hmmdigits.corpus.listing import expand_audio
 
     store = open_store(path=path)
-    person = store.enrol(name, map(source, expand_audio(audio, encoding)), replace=replace)
+    person = store.enrol(name, map(options.source, expand_audio(audio, encoding)), replace=replace)
     click.echo(
         f"Enrolled {person.name} on {person.seconds:.1f} s of speech in {store.path}.", err=True
     )
@@ -105,7 +94,7 @@ def verify(name: str, audio: str, **settings: Any) -> None:
     Example:
       hmmdigits speakers verify anna call.wav
     """
-    conclude(open_store(**settings).verify(name, source(audio)))
+    conclude(open_store(**settings).verify(name, options.source(audio)))
 
 
 @command.command("list")
@@ -118,7 +107,7 @@ def list_people(path: Path | None, as_json: bool) -> None:
     Example:
       hmmdigits speakers list
     """
-    from hmmdigits.report.tables import print_table
+    from hmmdigits.report.verification import print_people
 
     store = open_store(path=path)
     people = store.people()
@@ -127,14 +116,7 @@ def list_people(path: Path | None, as_json: bool) -> None:
     elif not people:
         click.echo(f"Nobody is enrolled in {store.path}.", err=True)
     else:
-        rows = (
-            [
-                *(p.name, f"{p.seconds:.1f} s", f"{p.rate} Hz", "yes" if p.has_pin else "no"),
-                f"for {math.ceil(p.locked_seconds / 60)} min" if p.locked_seconds else "no",
-            ]
-            for p in people
-        )
-        print_table(["name", "speech", "heard at", "PIN", "locked"], rows)
+        print_people(people)
 
 
 @command.command()
@@ -192,26 +174,22 @@ def evaluate(
     """
     from hmmdigits.report import curves
     from hmmdigits.report.figure import check_plot
-    from hmmdigits.report.tables import print_table
+    from hmmdigits.report.verification import print_methods
     from hmmdigits.verify.evaluate import compare_methods, evaluate_speakers
 
     if plot:
         check_plot(plot)
     with progress_bar() as progress:
         if method == "all":
-            results = compare_methods(corpus, progress=progress, **given(settings))
+            results = compare_methods(corpus, progress=progress, **options.given(settings))
         else:
-            results = [evaluate_speakers(corpus, method, progress=progress, **given(settings))]
+            results = [
+                evaluate_speakers(corpus, method, progress=progress, **options.given(settings))
+            ]
     if plot:
         curves.plot_roc_and_det(results, plot)
     if as_json:
         for result in results:
             click.echo(json.dumps(result.as_dict(), ensure_ascii=False))
-        return
-    rows = (
-        [r.method, str(r.dimension), *(f"{x:.2f}" for x in (r.eer, r.gar_at_far_1, r.seconds))]
-        for r in results
-    )
-    first = results[0]
-    title = f"{first.genuine.size:,} genuine and {first.impostor.size:,} impostor trials"
-    print_table(["method", "dimensions", "EER %", "accepted at 1% FAR", "CPU s"], rows, title)
+    else:
+        print_methods(results)

@@ -15,7 +15,7 @@ from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError, suggest
 from hmmdigits.files import StrPath
 from hmmdigits.language.spelling import digits
-from hmmdigits.messages import some
+from hmmdigits.messages import plural, some
 
 _log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class Corpus(Sequence[Utterance]):
 
     def __repr__(self) -> str:
         return (
-            f"<Corpus: {_count(len(self), 'recording')}, {_count(len(self.speakers), 'speaker')}>"
+            f"<Corpus: {plural(len(self), 'recording')}, {plural(len(self.speakers), 'speaker')}>"
         )
 
     def only(self, speakers: Iterable[str]) -> "Corpus":
@@ -93,7 +93,7 @@ class Corpus(Sequence[Utterance]):
         """Split by speaker into `k` (train, test) pairs; fold i tests `speakers[i::k]`."""
         if not 2 <= k <= len(self.speakers):
             raise InputError(
-                f"{_count(len(self.speakers), 'speaker')} cannot make {_count(k, 'fold')}.",
+                f"{plural(len(self.speakers), 'speaker')} cannot make {plural(k, 'fold')}.",
                 "Use at least two folds, and at least one speaker for each.",
             )
         groups = (self.speakers[fold::k] for fold in range(k))
@@ -103,15 +103,15 @@ class Corpus(Sequence[Utterance]):
         """Say what was understood, without opening any audio."""
         words = Counter(word for utterance in self for word in utterance.words)
         lines = [
-            f"{_count(len(self), 'recording')} by {_count(len(self.speakers), 'speaker')}: "
+            f"{plural(len(self), 'recording')} by {plural(len(self.speakers), 'speaker')}: "
             + some(self.speakers),
-            f"{_count(words.total(), 'word')}, {len(words):,} different: {some(sorted(words))}",
+            f"{plural(words.total(), 'word')}, {len(words):,} different: {some(sorted(words))}",
         ]
         if long := next((word for word in words if len(digits(word)) > 1), None):
             spelt = " ".join(digits(long))
             lines.append(f"{long} is read as {spelt}, unless a grammar has it as one word")
         if wordless := sum(not utterance.words for utterance in self):
-            lines.append(f"{_count(wordless, 'recording')} with no words")
+            lines.append(f"{plural(wordless, 'recording')} with no words")
         return "\n".join(filter(None, [*lines, self.reading]))
 
     def _known(self, speakers: Iterable[str]) -> set[str]:
@@ -156,7 +156,3 @@ def _read(
     from hmmdigits.corpus.htk_project import read_project
 
     return read_project(path, None if labels is None else Path(labels), pattern, encoding, check)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -5,6 +5,7 @@ from math import inf
 from pathlib import Path
 
 from hmmdigits.files import StrPath, read_text, write_text
+from hmmdigits.messages import plural
 from hmmdigits.report.evaluation import PHONE_METHOD
 from hmmdigits.report.model import size
 from hmmdigits.report.network_svg import network_svg
@@ -45,10 +46,6 @@ def write_report(path: StrPath, evaluation: Evaluation, audio: bool = False) -> 
     )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _groups(evaluation: Evaluation) -> dict[str, Scores]:
     both = {"Unseen": evaluation.unseen, "Seen": evaluation.seen}
     return {name: scores for name, scores in both.items() if scores}
@@ -65,11 +62,11 @@ def _words(evaluation: Evaluation) -> list[str]:
 def _header(evaluation: Evaluation) -> str:
     model, folds = evaluation.recognizers[0].model, len(evaluation.recognizers)
     title = "Evaluation" if folds == 1 else f"Cross-validation in {folds} folds"
-    tested = _count(len(evaluation.trials), "recording")
+    tested = plural(len(evaluation.trials), "recording")
     recipe = f", recipe {text(model.provenance.recipe)}" * bool(model.provenance.recipe)
     return (
         f'<header><p class="brand">hmmdigits</p><h1>{title}</h1><p class="note">{tested} by '
-        f"{_count(len(evaluation.speakers), 'speaker')}. "
+        f"{plural(len(evaluation.speakers), 'speaker')}. "
         f"{'Model' if folds == 1 else 'First model'}{recipe}: {text(size(model))}.</p></header>"
     )
 
@@ -98,7 +95,7 @@ def _headlines(evaluation: Evaluation) -> str:
 def _unread(evaluation: Evaluation) -> str:
     unread = [(short_name(t), t.error.problem) for t in evaluation.trials if t.error]
     items = "".join(f"<li>{text(name)}: {text(why)}</li>" for name, why in unread[:_NAMED])
-    title = f"{_count(len(unread), 'recording')} could not be read"
+    title = f"{plural(len(unread), 'recording')} could not be read"
     return card(title, "Their words count as deleted.", f"<ul>{items}</ul>") if unread else ""
 
 

@@ -57,7 +57,9 @@ def flat_start(
     sizes: Mapping[str, int], speech: np.ndarray, quiet: np.ndarray, variance_floor: np.ndarray
 ) -> HmmSet:
     """Units with `sizes` states, each fitted to the `speech` moments; silence to `quiet`."""
-    units, transitions, gaussians = {}, [], []
+    units = {}
+    transitions: list[np.ndarray] = []
+    gaussians: list[tuple[np.ndarray, np.ndarray]] = []
     for name, size in {**sizes, SILENCE: 3}.items():
         units[name] = Unit(tuple(range(len(gaussians), len(gaussians) + size)), len(transitions))
         transitions.append(_silence() if name == SILENCE else left_to_right(size))

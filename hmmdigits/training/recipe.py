@@ -45,7 +45,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     def with_features(self, kind: str) -> "Recipe":
         """The same recipe on another kind of coefficient."""
-        settings = msgspec.structs.asdict(self.front_end) | {"kind": kind}
+        settings = msgspec.structs.asdict(self.front_end)
+        settings["kind"] = kind
         settings["power"] |= kind != "mfcc"
         try:
             return msgspec.structs.replace(self, front_end=msgspec.convert(settings, FrontEnd))
@@ -87,7 +88,8 @@ def _table(path: Path, text: str) -> dict[str, Any]:
 
 def _explained(error: msgspec.ValidationError, path: Path, text: str) -> InputError:
     problem, _, place = str(error).partition(" - at ")
-    kinds = (Recipe, FrontEnd, SearchSettings, *BaseStep.__subclasses__())
+    kinds: list[type[msgspec.Struct]] = [Recipe, FrontEnd, SearchSettings]
+    kinds += BaseStep.__subclasses__()
     known = [name for kind in kinds for name in kind.__struct_fields__]
     known += ["based_on", *(str(kind.__struct_config__.tag) for kind in BaseStep.__subclasses__())]
     wrong = re.search(r"unknown field `(.*)`|Invalid (?:enum )?value '(.*)'", problem)

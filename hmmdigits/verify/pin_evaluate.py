@@ -16,7 +16,7 @@ from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.errors import InputError
 from hmmdigits.files import StrPath
 from hmmdigits.messages import some
-from hmmdigits.progress import Progress
+from hmmdigits.progress import Progress, part
 from hmmdigits.recognizer import Recognizer
 from hmmdigits.scoring.roc import equal_error_rate
 from hmmdigits.verify import pins
@@ -103,7 +103,7 @@ def _not_speech(noise: StrPath | None) -> list[Audio]:
     sounds = [Audio(hiss * np.float32(level), _NOISE_RATE) for level in (0, 1e-4, 1e-2, 0.2)]
     for clip in Noise.load(noise).clips if noise else ():
         parts = max(1, round(clip.seconds / _NOISE_SECONDS))
-        sounds += [Audio(part, clip.rate) for part in np.array_split(clip.samples, parts)]
+        sounds += [Audio(cut, clip.rate) for cut in np.array_split(clip.samples, parts)]
     return sounds
 
 
@@ -195,7 +195,7 @@ def evaluate_pins(
     """Measure both steps. The options are those of `hmmdigits pin evaluate`."""
     check_false_accepts(false_accepts)
     corpus = _usable(recognizer, corpus if isinstance(corpus, Corpus) else Corpus.load(corpus))
-    progress = progress or (lambda share, caption: None)
+    progress = part(progress)
     jit.prefer_compiled()
     scores: list[np.ndarray] = []
     for batch in batches(corpus):
