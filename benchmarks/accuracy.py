@@ -62,8 +62,8 @@ def wordless(noise: Path) -> dict[str, list[Audio]]:
 
 
 def confidences(recognizer: Recognizer, corpus: Corpus) -> list[float]:
-    trials = evaluate(recognizer.using("isolated", min_confidence=0), corpus, phones=False).trials
-    return [trial.result.confidence for trial in trials]
+    results = recognizer.using("isolated", min_confidence=0).decode_all(corpus)
+    return [result.confidence for result in results]
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

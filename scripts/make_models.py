@@ -5,6 +5,7 @@ Spoken Digit Dataset, and the digits in AN4's sentences, which bring 84 more voi
 """
 
 import os
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -15,6 +16,8 @@ import msgspec
 
 from hmmdigits import Corpus, Recognizer, Utterance, train
 from hmmdigits.acoustic.model_file import SHIPPED
+from hmmdigits.audio.read import write_wav
+from hmmdigits.audio.sound import resample
 from hmmdigits.cli.main import run
 from hmmdigits.language.shipped import digit_words
 from hmmdigits.training.recipe import load_recipe
@@ -57,6 +60,14 @@ def english_digits(data: Path) -> Corpus:
     return Corpus([*takes, *(span for u in an4 for span in digit_runs(aligner, u))])
 
 
+def widened(corpus: Corpus, folder: Path) -> Corpus:
+    """Copies at Whisper's own 16 kHz, so that fsdd's rate does not narrow the whole model."""
+    copies = [Utterance(folder / f"{n}.wav", u.speaker, u.words) for n, u in enumerate(corpus)]
+    for copy, utterance in zip(copies, corpus, strict=True):
+        write_wav(copy.path, resample(utterance.read(), 16_000))
+    return Corpus(copies)
+
+
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(RECIPES)))
 def command(names: tuple[str, ...]) -> None:
@@ -70,7 +81,9 @@ def command(names: tuple[str, ...]) -> None:
             msgspec.structs.replace(step, updates=UPDATES) if isinstance(step, Learn) else step
             for step in recipe.steps
         )
-        model = train(corpus, msgspec.structs.replace(recipe, steps=steps), language="en").model
+        with tempfile.TemporaryDirectory() as folder:
+            own = widened(corpus, Path(folder)) if name == "en-neural" else corpus
+            model = train(own, msgspec.structs.replace(recipe, steps=steps), language="en").model
         provenance = replace(model.provenance, notes=(CREDIT,))
         Recognizer(replace(model, provenance=provenance)).save(SHIPPED / f"{name}.model")
 

@@ -85,9 +85,13 @@ class Clock:
         return round((first + before) * seconds, 6), round((end + after) * seconds, 6)
 
 
+def margin(path: Path, word: WordSegment) -> float:
+    """A word's mean score a frame, against the background."""
+    return float(path.emissions[word.first : word.end].sum()) / max(1, word.end - word.first)
+
+
 def _confidence(model: Model, path: Path, word: WordSegment) -> float:
-    margin = float(path.emissions[word.first : word.end].sum()) / max(1, word.end - word.first)
-    odds = model.search.confidence_slope * (margin - model.search.confidence_midpoint)
+    odds = model.search.confidence_slope * (margin(path, word) - model.search.confidence_midpoint)
     return round(0.5 + 0.5 * math.tanh(odds / 2), 4)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-import msgspec
 import numpy as np
 
 from hmmdigits.acoustic.hmms import SILENCE, HmmSet
@@ -12,12 +11,8 @@ from hmmdigits.acoustic.model import Model
 from hmmdigits.acoustic.network import Network
 from hmmdigits.errors import InputError
 from hmmdigits.features.spectrum import split_rows
-from hmmdigits.language.network import loop
-from hmmdigits.scoring.alignment import align
-from hmmdigits.scoring.counts import Counts
-from hmmdigits.search.graph import Compiler
-from hmmdigits.search.viterbi import Decoder
 from hmmdigits.training.flat import with_skips
+from hmmdigits.training.network.calibration import calibrated
 from hmmdigits.training.network.clips import Clip, clips_of, silence_label
 from hmmdigits.training.network.descent import descend, untrained
 from hmmdigits.training.network.material import Material
@@ -29,8 +24,6 @@ from hmmdigits.training.trainer import Trainer
 MOST_SECONDS = 4 * 3600  # A larger corpus is sampled; descent would not get through more.
 _USUAL_SECONDS = 1200  # `updates` is for this much audio, and grows as the root of more.
 _REHEARSAL = 0.2  # The share of the updates that come before the estimate, without its speakers.
-_PENALTIES = (-8, -14, -22, -32, -45, -60)
-_PENALTY_FRAMES = 30_000
 _SKIP = 1e-3
 _ADAPT_UPDATES, _ADAPT_SPEED = 120, 0.3
 
@@ -51,34 +44,6 @@ def _for_network(hmms: HmmSet) -> HmmSet:
     unit = hmms.units[SILENCE]
     tied = replace(unit, states=(silence_label(hmms),) * len(unit.states))
     return with_skips(replace(hmms, units=hmms.units | {SILENCE: tied}), _SKIP)
-
-
-def _with_best_penalty(model: Model, network: Network, material: Material) -> Model:
-    """Choose the word penalty that makes the fewest errors on generated strings."""
-    examples, frames = [], 0
-    while frames < _PENALTY_FRAMES:
-        example = material.draw()
-        frames += len(example.labels)
-        if example.words and example.labels.max() < len(model.hmms.mixtures):
-            examples.append(example)
-    if not examples:
-        return replace(model, network=network)
-    scores = network.band_scores(model.front_end, [example.bands for example in examples])
-    compiler, errors = Compiler(model.hmms, model.vocabulary.lexicon), []
-    for penalty in _PENALTIES:
-        graph = compiler.compile(loop(model.vocabulary.words), penalty)
-        decoder, total = Decoder(graph, graph.log_weights(model.hmms)), Counts()
-        for example, own in zip(examples, scores, strict=True):
-            path = decoder.best_path(own)
-            heard = [w.entry.word for w in path.words if w.entry.word] if path else []
-            total += Counts.of(align(example.words, heard))
-        errors.append(total.errors)
-    # Some generated words are drowned in noise, which favours a light penalty more than real
-    # speech does. So the heaviest wins that is within chance of the best.
-    near = min(errors) + min(errors) ** 0.5
-    best = min(penalty for penalty, own in zip(_PENALTIES, errors, strict=True) if own <= near)
-    search = msgspec.structs.replace(model.search, word_penalty=float(best))
-    return replace(model, network=network, search=search)
 
 
 def add_network(trainer: Trainer, step: Learn) -> None:
@@ -106,11 +71,11 @@ def add_network(trainer: Trainer, step: Learn) -> None:
     network = untrained(front_end, material.draw, other + 1, silence, step.width, step.seed)
     if first:
         network = descend(network, front_end, material.draw, first, report)
-        trainer.estimate(_with_best_penalty(model, network, material), strangers)
+        trainer.estimate(calibrated(replace(model, network=network), material), strangers)
         material.use(clips)
     network = descend(network, front_end, material.draw, updates - first, report)
     trainer.model = replace(
-        _with_best_penalty(model, network, material), provenance=trainer.model.provenance
+        calibrated(replace(model, network=network), material), provenance=trainer.model.provenance
     )
 
 
