@@ -184,7 +184,6 @@ def at_desk(desk, tmp_path, monkeypatch):
     monkeypatch.setenv(whisper_weights.VARIABLE, str(desk))
     descend, call = stage.descend, read_audio("call.wav").samples
     monkeypatch.setattr(stage, "descend", lambda *given: descend(*given[:3], 2, *given[4:]))
-    monkeypatch.setattr(stage, "_PENALTY_FRAMES", 500)
     monkeypatch.setattr(study, "COUNTS", (7, 9))
     monkeypatch.setattr(pins, "LOG_COST", 4)
     monkeypatch.setattr("getpass.getpass", lambda _: "4027")
