@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from os import PathLike
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -109,13 +109,15 @@ class Recognizer:
 
         With `fork`, a large job may run in copies of this process, which share cores better.
         """
-        rows = [(batch,) for batch in batches(sources)]
-        if len(rows) < 2:
-            yield from (result for row in rows for result in self.decode_batch(*row))
+        rows = ((batch,) for batch in batches(sources))
+        head = list(islice(rows, _FORK_BATCHES))
+        if len(head) < 2:
+            yield from (result for row in head for result in self.decode_batch(*row))
             return
         jit.prefer_compiled()
-        with open_workers(jobs, fork=fork and len(rows) >= _FORK_BATCHES) as workers:
-            yield from (r for results in workers.map(self.decode_batch, rows) for r in results)
+        with open_workers(jobs, fork=fork and len(head) == _FORK_BATCHES) as workers:
+            for results in workers.map(self.decode_batch, chain(head, rows)):
+                yield from results
 
     def stream(self, rate: int) -> "Stream":
         """Start recognising live audio at `rate`; see docs/live.md."""

@@ -16,7 +16,7 @@ from hmmdigits.search.trellis import place, span_of
 
 _PIECE_CELLS = 2**20
 _HELD_CELLS = 2**22
-_EXACT_NODES, _ALIGNMENT_BEAM = 3000, 1000.0
+_EXACT_NODES, _ALIGNMENT_BEAM = 600, 1000.0
 _LAG_FRAMES = 150  # By this far back, the paths to the live nodes have mostly merged.
 
 

@@ -12,7 +12,9 @@ from hmmdigits.jit import kernel
 from hmmdigits.search.forward_backward import forward_backward
 from hmmdigits.search.graph import Graph
 
-_BLOCK_FRAMES = 768  # Recordings of one transcript are scored together, up to this many frames.
+# Recordings of one transcript are scored together, as far as their components fit in the cache.
+# Few and long calls also let threads share the interpreter.
+_BLOCK_CELLS, _LEAST_FRAMES, _MOST_FRAMES = 2**18, 768, 8192
 _NEGLIGIBLE = 4.54e-5  # Frames' worth: exp(-10). Nearly empty components then agree with HERest's.
 
 
@@ -83,18 +85,19 @@ def accumulate(
     """Add recordings that share a graph and lie end to end; return their log likelihoods."""
     states, mixtures = graph.used_states[0], hmms.mixtures
     coefficients, log_weights = mixtures.coefficients[states], graph.log_weights(hmms)
+    block = int(np.clip(_BLOCK_CELLS // coefficients[..., 0].size, _LEAST_FRAMES, _MOST_FRAMES))
     results: list[float] = []
     begin = 0
     while len(results) < len(lengths):
         first = last = len(results)
         size = 0
-        while last < len(lengths) and (last == first or size + lengths[last] <= _BLOCK_FRAMES):
+        while last < len(lengths) and (last == first or size + lengths[last] <= block):
             size += lengths[last]
             last += 1
         expanded = mixtures.expand(frames[begin : begin + size])
         begin += size
         # A long recording's components would not fit in memory, so they are worked out twice.
-        tiles = {at: expanded[at : at + _BLOCK_FRAMES] for at in range(0, size, _BLOCK_FRAMES)}
+        tiles = {at: expanded[at : at + block] for at in range(0, size, block)}
         whole = densities(coefficients, expanded) if len(tiles) == 1 else None
         if whole is None:
             scores = np.hstack([densities(coefficients, tile).scores for tile in tiles.values()])
