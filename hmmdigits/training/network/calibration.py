@@ -14,7 +14,7 @@ from hmmdigits.search.graph import Compiler
 from hmmdigits.search.path import Path
 from hmmdigits.search.results import margin
 from hmmdigits.search.viterbi import Decoder
-from hmmdigits.training.network.material import Material
+from hmmdigits.training.network.material import Example, Material
 
 _PENALTIES = (-8, -14, -22, -32, -45, -60)
 _ROUNDS, _ROUND_FRAMES = 4, 30_000  # The first round alone chooses the penalty.
@@ -26,7 +26,8 @@ _Scored = tuple[tuple[str, ...], np.ndarray]  # Words, and (frames, states) scor
 
 def _scored(model: Model, material: Material) -> list[_Scored]:
     """A round of examples that hold words, and nothing that is no word."""
-    examples, frames = [], 0
+    examples: list[Example] = []
+    frames = 0
     while frames < _ROUND_FRAMES or not examples:
         example = material.draw()
         frames += len(example.labels)
