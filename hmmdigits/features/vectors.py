@@ -111,9 +111,10 @@ def _slopes(rows: np.ndarray, lengths: np.ndarray, window: int) -> np.ndarray:
     padded, places = repeat_edges(rows, lengths, window)
     size = len(padded) - 2 * window
     norm = 2 * sum(k * k for k in range(1, window + 1))
-    total = np.zeros((size, rows.shape[1]), np.float32)
+    total, term = np.zeros((2, size, rows.shape[1]), np.float32)
     for k in range(1, window + 1):
-        total += (padded[window + k :][:size] - padded[window - k :][:size]) * np.float32(k / norm)
+        np.subtract(padded[window + k :][:size], padded[window - k :][:size], out=term)
+        total += np.multiply(term, np.float32(k / norm), out=term)
     return total.take(places - window, axis=0)
 
 
@@ -139,7 +140,8 @@ def statics(front_end: FrontEnd, measures: np.ndarray, lengths: np.ndarray) -> n
     elif front_end.sturdy:
         values = sturdy_log_bands(front_end, bands, lengths)
     else:
-        values = np.log(np.maximum(bands, 1))
+        values = np.maximum(bands, 1)
+        np.log(values, out=values)
     if front_end.kind == "mfcc":
         values = values @ _mfcc_basis(front_end)
     elif front_end.kind == "plp":
@@ -155,5 +157,6 @@ def vectors(front_end: FrontEnd, stretches: Sequence[np.ndarray]) -> list[np.nda
     if not stretches:
         return []
     lengths = np.array([len(measures) for measures in stretches])
-    values = statics(front_end, np.concatenate(stretches), lengths)
+    measures = stretches[0] if len(stretches) == 1 else np.concatenate(stretches)
+    values = statics(front_end, measures, lengths)
     return split_rows(complete(front_end, values, lengths), lengths.tolist())
