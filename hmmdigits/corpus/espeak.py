@@ -36,6 +36,7 @@ def _library() -> tuple[ctypes.CDLL, int]:
     )
     if rate <= 0:
         raise InputError("eSpeak NG did not start.", "Install espeakng-loader again.")
+    library.espeak_ng_SetRandSeed(ctypes.c_long(1))  # It would otherwise take the time of day.
     library.espeak_SetSynthCallback(_callback)
     return library, rate
 

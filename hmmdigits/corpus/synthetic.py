@@ -37,7 +37,7 @@ def synthesise(
 
     `words` are the prompts, each one word or several; by default, the language's ten digits.
     A voice has its own speed, pitch, level and noise (none if `snr_db` is None), and its takes
-    vary round those. `seed` fixes these choices, but eSpeak NG's samples differ on each call.
+    vary round those. `seed` fixes these choices, but the samples also depend on earlier calls.
     """
     check_channels(channels)
     rate = checked_rate(rate)
