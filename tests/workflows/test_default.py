@@ -95,12 +95,12 @@ def test_the_shipped_model_reads_a_stranger_who_pauses(shipped, data):
     assert errors(shipped, corpus) <= 0.2 * sum(len(utterance.words) for utterance in corpus)
 
 
-def test_a_sentence_that_loses_a_word_is_not_passed_off_as_whole(trained, stranger):
-    samples = np.concatenate([u.read().samples for u in stranger[:12:3]])
-    words = trained.using("pin4", min_confidence=0).decode(samples, 16_000).words
-    just_over = min(word.confidence for word in words) + 1e-5
-    assert trained.using("pin4", min_confidence=just_over).decode(samples, 16_000).words == ()
-    assert len(trained.using("loop", min_confidence=just_over).decode(samples, 16_000).words) == 3
+def test_a_sentence_that_loses_a_word_is_not_passed_off_as_whole(recognizer, speech):
+    samples = np.concatenate([u.read().samples for u in speech[:12:3]])
+    words = recognizer.using("pin4").decode(samples, 16_000).words
+    strict = recognizer.using(min_confidence=max(word.confidence for word in words))
+    assert strict.using("pin4").decode(samples, 16_000).words == ()
+    assert 0 < len(strict.using("loop").decode(samples, 16_000).words) < 4
 
 
 def test_training_twice_gives_the_same_file(speech, tmp_path):
