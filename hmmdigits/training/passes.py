@@ -1,6 +1,6 @@
 """The work that a pass does on one shard. Threads and a cluster run these same functions."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
@@ -54,23 +54,14 @@ def shard_paths(
             yield number, path
 
 
-def shard_statistics(
-    shard: Shard, graphs: Graphs, hmms: HmmSet, without: Collection[str] = ()
-) -> tuple[Statistics, np.ndarray]:
-    """One pass, `without` some speakers: the statistics, and each recording's score a frame."""
+def shard_statistics(shard: Shard, graphs: Graphs, hmms: HmmSet) -> tuple[Statistics, np.ndarray]:
+    """One pass: the statistics, and each recording's score a frame."""
     statistics, frames, lengths = Statistics.zeros(hmms), shard.vectors.read(), shard.lengths
-    keys = (
-        None if utterance.speaker in without else words
-        for utterance, words in zip(shard.utterances, shard.transcripts, strict=True)
-    )
     scores: list[float] = []
     begin = 0
-    for words, run in groupby(keys):
+    for words, run in groupby(shard.transcripts):
         own = lengths[len(scores) : len(scores) + len(list(run))]
         end = begin + sum(own)
-        if words is None:
-            scores += [np.nan] * len(own)
-        else:
-            scores += accumulate(statistics, hmms, graphs[words], frames[begin:end], own)
+        scores += accumulate(statistics, hmms, graphs[words], frames[begin:end], own)
         begin = end
     return statistics, np.array(scores) / lengths

@@ -1,7 +1,7 @@
 """Runs a recipe's steps over the shards."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -81,12 +81,10 @@ class Trainer:
         """Note how a `trial` model does on speakers whom its scorer was not trained on."""
         self.note(self._assess(trial, strangers))
 
-    def gather(self, hmms: HmmSet, without: Collection[str] = ()) -> Statistics:
-        """One pass over the data, `without` some speakers."""
+    def gather(self, hmms: HmmSet) -> Statistics:
+        """One pass over the data."""
         total, parts = Statistics.zeros(hmms), []
-        for own, scores in self.data.map(
-            passes.shard_statistics, hmms, without, beside=self.graphs
-        ):
+        for own, scores in self.data.map(passes.shard_statistics, hmms, beside=self.graphs):
             total += own
             parts.append(scores)
         scores = np.concatenate(parts)
@@ -96,7 +94,7 @@ class Trainer:
         lost = set(np.flatnonzero(scores == -np.inf).tolist()) - self._unaligned
         self._unaligned |= lost
         self._warn("too short for their words, and left out", sorted(lost))
-        if hmms.mixtures.weights.shape[1] == 1 and not without:
+        if hmms.mixtures.weights.shape[1] == 1:
             self._scores = scores
         return total
 
