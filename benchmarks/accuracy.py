@@ -13,6 +13,7 @@ from hmmdigits.audio.noise import Noise
 from hmmdigits.audio.read import write_wav
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.cli.main import run
+from hmmdigits.corpus.copies import copied_at
 from hmmdigits.scoring.roc import equal_error_rate
 from hmmdigits.workflows.evaluate import Scores
 
@@ -32,14 +33,6 @@ def joined(corpus: Corpus, pause: float, folder: Path) -> Corpus:
             write_wav(path := folder / f"{len(strings)}.wav", Audio(samples, RATE))
             strings.append(Utterance(path, speaker, tuple(w for c in clips for w in c.words)))
     return Corpus(strings)
-
-
-def narrowed(corpus: Corpus, folder: Path) -> Corpus:
-    """The recordings at 8 kHz."""
-    copies = [Utterance(folder / f"{n}.wav", u.speaker, u.words) for n, u in enumerate(corpus)]
-    for copy, utterance in zip(copies, corpus, strict=True):
-        write_wav(copy.path, resample(utterance.read(), 8000))
-    return Corpus(copies)
 
 
 def wordless(noise: Path) -> dict[str, list[Audio]]:
@@ -103,7 +96,7 @@ def command(
         test("plain", plain)
         test("all defaults", default)
         with tempfile.TemporaryDirectory() as folder:
-            test("at 8 kHz", plain, narrowed(new, Path(folder)))
+            test("at 8 kHz", plain, copied_at(new, 8000, Path(folder)))
             for pause in (0.0, 0.4) if grammar == "isolated" else ():
                 test(f"strings, {pause} s apart", default, joined(new, pause, Path(folder)))
         for snr in (20, 10, 5) if noise else ():

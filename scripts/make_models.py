@@ -16,9 +16,8 @@ import msgspec
 
 from hmmdigits import Corpus, Recognizer, Utterance, train
 from hmmdigits.acoustic.model_file import SHIPPED
-from hmmdigits.audio.read import write_wav
-from hmmdigits.audio.sound import resample
 from hmmdigits.cli.main import run
+from hmmdigits.corpus.copies import copied_at
 from hmmdigits.language.shipped import digit_words
 from hmmdigits.training.recipe import load_recipe
 from hmmdigits.training.steps import Learn
@@ -60,14 +59,6 @@ def english_digits(data: Path) -> Corpus:
     return Corpus([*takes, *(span for u in an4 for span in digit_runs(aligner, u))])
 
 
-def widened(corpus: Corpus, folder: Path) -> Corpus:
-    """Copies at Whisper's own 16 kHz, so that fsdd's rate does not narrow the whole model."""
-    copies = [Utterance(folder / f"{n}.wav", u.speaker, u.words) for n, u in enumerate(corpus)]
-    for copy, utterance in zip(copies, corpus, strict=True):
-        write_wav(copy.path, resample(utterance.read(), 16_000))
-    return Corpus(copies)
-
-
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(RECIPES)))
 def command(names: tuple[str, ...]) -> None:
@@ -82,7 +73,8 @@ def command(names: tuple[str, ...]) -> None:
             for step in recipe.steps
         )
         with tempfile.TemporaryDirectory() as folder:
-            own = widened(corpus, Path(folder)) if name == "en-neural" else corpus
+            # At Whisper's own 16 kHz, so that fsdd's rate does not narrow the whole model.
+            own = copied_at(corpus, 16_000, Path(folder)) if name == "en-neural" else corpus
             model = train(own, msgspec.structs.replace(recipe, steps=steps), language="en").model
         provenance = replace(model.provenance, notes=(CREDIT,))
         Recognizer(replace(model, provenance=provenance)).save(SHIPPED / f"{name}.model")
