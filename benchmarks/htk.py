@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.material import Material
 from benchmarks.meter import HMMDIGITS, cpu_seconds, in_turn, process, table
 from hmmdigits import Corpus, Recognizer
-from hmmdigits.acoustic.hearing import Scored
+from hmmdigits.acoustic.source_scores import Scored
 from hmmdigits.base.workers import Threads
 from hmmdigits.features.recordings import Source, batches, open_recordings
 from hmmdigits.features.settings import FrontEnd

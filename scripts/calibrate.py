@@ -27,7 +27,7 @@ from hmmdigits.scoring.alignment import align
 from hmmdigits.search.judge import Heard
 from hmmdigits.training.pretraining.stages import Listed
 from scripts.pretraining_corpora import HELD_OUT_WORDS, is_held_out
-from scripts.trials import Language, Rng, Trial, trials
+from scripts.trials import CalibrationTrial, Language, Rng, trials
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 LIKE_DIGITS = {*DIGITS, "to", "too", "for", "won", "ate", "oh", "o"}
@@ -94,7 +94,7 @@ def models(prior: Prior, language: Language, rng: Rng) -> Iterator[Recognizer]:
 
 
 def verdicts(
-    trial: Trial, heard: Sequence[str], middles: np.ndarray, vocabulary: Vocabulary
+    trial: CalibrationTrial, heard: Sequence[str], middles: np.ndarray, vocabulary: Vocabulary
 ) -> np.ndarray:
     """What each word that was heard really is, given its middle in seconds."""
 
@@ -123,8 +123,8 @@ def verdicts(
 
 def examples(
     recognizer: Recognizer,
-    tried: Sequence[Trial],
-    changed: Callable[[Trial, Piece], Piece] = lambda _, piece: piece,
+    tried: Sequence[CalibrationTrial],
+    changed: Callable[[CalibrationTrial, Piece], Piece] = lambda _, piece: piece,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The measures and verdicts of the words that are heard in each trial."""
     model = recognizer.model

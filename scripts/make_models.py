@@ -24,7 +24,7 @@ from hmmdigits.features.whisper_encoder import WhisperEncoder
 from hmmdigits.training.pretraining.stages import noise_powers
 from scripts import pretraining_corpora
 from scripts.english import aligning, confidence, material, models, recorded
-from scripts.trials import Trial
+from scripts.trials import CalibrationTrial
 
 WHISPER = "openai/whisper-base"
 # Updates, and their highest rate. The last are with the held-out speakers too. They are few, so
@@ -80,7 +80,7 @@ class Work:
         )
 
     @cached_property
-    def _trials(self) -> list[Trial]:
+    def _trials(self) -> list[CalibrationTrial]:
         return confidence.held_out_trials(
             self._held_out, self._folders.checkouts, self._noises, TRIALS
         )

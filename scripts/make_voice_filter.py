@@ -18,7 +18,7 @@ from hmmdigits.features.tdnn import RowLayout, Tdnn, mel_bank
 from hmmdigits.features.voice_filter import FRONT_END, KIND, PATH, VERSION
 from hmmdigits.training.descent import Descent, Loss, gradients, rounded
 from hmmdigits.training.pretraining.distillation import Plan, untrained
-from hmmdigits.training.pretraining.material import Saying, passages
+from hmmdigits.training.pretraining.passages import Saying, passages
 from hmmdigits.training.pretraining.stages import Listed, noise_powers
 from scripts import pretraining_corpora as corpora
 

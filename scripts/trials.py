@@ -41,7 +41,7 @@ class Language(NamedTuple):
     talk: list[Path]
 
 
-class Span(NamedTuple):
+class SpokenSpan(NamedTuple):
     """Seconds that hold some of the model's words; or, with none, speech inside a sentence."""
 
     start: float
@@ -49,12 +49,12 @@ class Span(NamedTuple):
     words: tuple[str, ...]
 
 
-class Trial(NamedTuple):
+class CalibrationTrial(NamedTuple):
     """Some sound, and what is said in it."""
 
     kind: str
     speaker: str
-    spans: list[Span]
+    spans: list[SpokenSpan]
     stretches: list[Stretch]
 
     @property
@@ -142,7 +142,7 @@ def _parts(
     return parts
 
 
-def pauses(paths: Sequence[Path], rng: Rng) -> Iterator[Trial]:
+def pauses(paths: Sequence[Path], rng: Rng) -> Iterator[CalibrationTrial]:
     """The breaths and lip noises before and after talk, alone. A stream meets them so."""
     for frames in map(_frames, paths):
         talk = loud_span(frames.var(axis=1), 20, 12)
@@ -151,7 +151,7 @@ def pauses(paths: Sequence[Path], rng: Rng) -> Iterator[Trial]:
                 audio = Audio(own.ravel(), RATE)
                 audio = waveforms.telephone(audio) if rng.integers(2) else audio
                 if stretches := cut_all(FRONT_END, [audio])[0]:
-                    yield Trial("noise", "", [], stretches)
+                    yield CalibrationTrial("noise", "", [], stretches)
 
 
 def trials(
@@ -160,7 +160,7 @@ def trials(
     count: int,
     rng: Rng,
     kinds: Mapping[str, float] = KINDS,
-) -> Iterator[Trial]:
+) -> Iterator[CalibrationTrial]:
     """About `count`: those with no sound to speak of are left out."""
     by_speaker = defaultdict(list)
     for utterance in language.known:
@@ -182,10 +182,12 @@ def trials(
         for sound, words in _parts(kind, said, language, noises, rng):
             start = sum(map(len, sounds))
             spans += (
-                [] if words is None else [Span(start / rate, (start + len(sound)) / rate, words)]
+                []
+                if words is None
+                else [SpokenSpan(start / rate, (start + len(sound)) / rate, words)]
             )
             sounds += [sound, np.zeros(int(gap * rng.random() * RATE))]
         audio = resample(Audio(np.concatenate([*sounds, sounds[0]], dtype=np.float32), rate), RATE)
         (stretches,) = cut_all(FRONT_END, [_worsened(audio, noises, rng)])
         if stretches:
-            yield Trial(kind, first.speaker, spans, stretches)
+            yield CalibrationTrial(kind, first.speaker, spans, stretches)

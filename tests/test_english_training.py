@@ -10,7 +10,7 @@ from scripts.calibrate import verdicts
 from scripts.english import discrimination
 from scripts.english.aligning import TAGS
 from scripts.english.material import KINDS
-from scripts.trials import Span, Trial
+from scripts.trials import CalibrationTrial, SpokenSpan
 
 MODEL = Recognizer.load("en").model
 
@@ -63,9 +63,15 @@ def test_a_state_that_a_kind_of_corpus_lacks_is_hardly_pushed_away_from_its_voic
 
 
 def test_each_word_that_was_heard_gets_its_verdict():
-    spans = [Span(1, 3, ("zero", "two", "six")), Span(3, 4, ()), Span(4, 5, ("one",))]
+    spans = [
+        SpokenSpan(1, 3, ("zero", "two", "six")),
+        SpokenSpan(3, 4, ()),
+        SpokenSpan(4, 5, ("one",)),
+    ]
     heard, middles = ["ten", "oh", "two", "four", "nine"], np.array([0.5, 1.2, 2, 3.5, 4.5])
-    found = verdicts(Trial("broken", "", spans, []), heard, middles, MODEL.vocabulary)
+    found = verdicts(CalibrationTrial("broken", "", spans, []), heard, middles, MODEL.vocabulary)
     assert [Verdict(own).name for own in found] == ["SPEECH", "RIGHT", "LACKING", "WRONG", "WRONG"]
-    found = verdicts(Trial("music", "", [], []), heard[:1], middles[:1], MODEL.vocabulary)
+    found = verdicts(
+        CalibrationTrial("music", "", [], []), heard[:1], middles[:1], MODEL.vocabulary
+    )
     assert found.tolist() == [Verdict.NOISE]

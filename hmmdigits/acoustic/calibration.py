@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-MEASURE_COUNT = 40
+MEASURE_COUNT = 40  # One input for each of `MEASURES` in search/evidence.py.
 
 
 class Verdict(IntEnum):

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from hmmdigits.acoustic.hmms import SILENCE, HmmSet
-from hmmdigits.acoustic.scorer import Aligned, Piece
+from hmmdigits.acoustic.scorer import Aligned, NetworkScorer, Piece
 from hmmdigits.features.encoder import Encoder, encode_once, unit
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import split_rows
@@ -22,7 +22,7 @@ _MEAN_PRIOR = 8.0  # The frames that a state's old mean counts as in adaptation:
 
 
 @dataclass(frozen=True, eq=False)
-class CosineScorer:
+class CosineScorer(NetworkScorer):
     """A row's point is `(row - centre) @ projection`."""
 
     encoder: Encoder
@@ -34,8 +34,6 @@ class CosineScorer:
     fillers: np.ndarray  # (kinds, dimension): the sounds of all speech, and the pauses again.
     floor: float  # The least cosine that silence and the filler earn.
     scale: float  # From a cosine to a log score.
-
-    uses_gaussians = False
 
     @cached_property
     def _directions(self) -> np.ndarray:
@@ -92,6 +90,3 @@ class CosineScorer:
             and len(self.pauses) > 0
             and all(np.isfinite(array).all() for array in (features, self.biases, *tables))
         )
-
-    def describe(self, hmms: HmmSet) -> str:
-        return self.encoder.describe()

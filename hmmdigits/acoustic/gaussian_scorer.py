@@ -18,8 +18,6 @@ _OFFSET_PRIOR, _MEAN_PRIOR = 50.0, 10.0  # The frames that the old values count 
 class GaussianScorer:
     """The filler is each frame's best state, or one broad Gaussian if that is better."""
 
-    uses_gaussians = True
-
     def score_vectors(self, hmms: HmmSet, frames: np.ndarray) -> np.ndarray:
         """The scores of (frames, dimension) vectors."""
         scores = hmms.mixtures.with_pooled.scores(frames)
@@ -67,3 +65,12 @@ class GaussianScorer:
 
     def describe(self, hmms: HmmSet) -> str:
         return f"{int((hmms.mixtures.weights > 0).sum()):,} Gaussians"
+
+    def describe_features(self, front_end: FrontEnd) -> str:
+        return f"{front_end.dimension} {front_end.kind.upper()}"
+
+    def needed_rate(self, front_end: FrontEnd) -> float:
+        return 2 * min(front_end.high_hz or front_end.rate, front_end.rate / 2)
+
+    def for_htk(self, hmms: HmmSet) -> HmmSet:
+        return hmms

@@ -11,6 +11,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hmmdigits.acoustic.hmms import HmmSet
+from hmmdigits.base.errors import InputError
+from hmmdigits.features.encoder import Encoder
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.stretches import Stretch
 
@@ -36,10 +38,6 @@ class Aligned(NamedTuple):
 class Scorer(Protocol):
     """Scores the states of an HMM set. acoustic/schema.py says how each kind is stored."""
 
-    @property
-    def uses_gaussians(self) -> bool:
-        """Whether the scores are the HMM set's own, so that HTK can give them too."""
-
     def score(
         self, front_end: FrontEnd, hmms: HmmSet, stretches: Sequence[Stretch]
     ) -> Iterator[tuple[Stretch, Piece]]:
@@ -55,3 +53,30 @@ class Scorer(Protocol):
 
     def describe(self, hmms: HmmSet) -> str:
         """A phrase for `hmmdigits info`."""
+
+    def describe_features(self, front_end: FrontEnd) -> str:
+        """Another, for what the frames are scored on."""
+
+    def needed_rate(self, front_end: FrontEnd) -> float:
+        """The sampling rate under which audio lacks a band that the scores rely on; or 0."""
+
+    def for_htk(self, hmms: HmmSet) -> HmmSet:
+        """The HMM set with which HTK gives these scores. An InputError says if there is none."""
+
+
+class NetworkScorer:
+    """What is the same for every scorer of a network's outputs."""
+
+    encoder: Encoder
+
+    def describe(self, hmms: HmmSet) -> str:
+        return self.encoder.describe()
+
+    def describe_features(self, front_end: FrontEnd) -> str:
+        return "a network"
+
+    def needed_rate(self, front_end: FrontEnd) -> float:
+        return 0  # Augmentation teaches it to do without the high bands.
+
+    def for_htk(self, hmms: HmmSet) -> HmmSet:
+        raise InputError("HTK cannot run this model's network.", "Train with --recipe paper.")

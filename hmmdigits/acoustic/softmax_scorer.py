@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hmmdigits.acoustic.hmms import SILENCE, HmmSet
-from hmmdigits.acoustic.scorer import Aligned, Piece
+from hmmdigits.acoustic.scorer import Aligned, NetworkScorer, Piece
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.stretches import Stretch
 from hmmdigits.features.tdnn import Layer, Tdnn
@@ -18,7 +18,7 @@ _STEPS = 30  # Of adaptation. More would fit a few takes too closely.
 
 
 @dataclass(frozen=True, eq=False)
-class SoftmaxScorer:
+class SoftmaxScorer(NetworkScorer):
     """The network has an output for each state, and one more for sound that is no word."""
 
     encoder: Tdnn
@@ -27,8 +27,6 @@ class SoftmaxScorer:
     # is surer when the frames are clearly not silence. No frame's evidence counts past `deepest`.
     against_silence: float
     deepest: float
-
-    uses_gaussians = False
 
     def score(
         self, front_end: FrontEnd, hmms: HmmSet, stretches: Sequence[Stretch]
@@ -70,6 +68,3 @@ class SoftmaxScorer:
             and self.log_priors.shape == (self.encoder.dimension,) == (len(hmms.mixtures) + 1,)
             and bool(np.isfinite(self.log_priors).all())
         )
-
-    def describe(self, hmms: HmmSet) -> str:
-        return self.encoder.describe()

@@ -25,7 +25,7 @@ _TEMPO = 0.25  # People's pace differs by about this share.
 _PAUSE_FRAMES = 30  # The VAD keeps no more than this round a word.
 _JOINED_FRAMES = 150  # No more clips are added past this.
 _LONGEST_FRAMES = 300  # Of a long clip, a part is taken, so that a batch holds many voices.
-_WORD_FRAMES = 60
+_WORD_FRAMES = 60  # About one word: the shortest part of a long clip, and a voice in babble.
 
 _Part = tuple[np.ndarray, np.ndarray]  # Band powers and labels.
 

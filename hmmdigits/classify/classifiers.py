@@ -21,7 +21,7 @@ FAMILIES = {
 }
 NAMES = tuple(name for family in FAMILIES.values() for name in family)
 
-Split = tuple[np.ndarray, np.ndarray]  # The rows to learn from, and the rows to classify.
+Fold = tuple[np.ndarray, np.ndarray]  # The rows to learn from, and the rows to classify.
 
 
 def scaled(table: np.ndarray, training: np.ndarray) -> np.ndarray:
@@ -30,7 +30,7 @@ def scaled(table: np.ndarray, training: np.ndarray) -> np.ndarray:
     return (table - low) / np.where(spread > 0, spread, 1)
 
 
-def predict(table: np.ndarray, labels: np.ndarray, splits: Sequence[Split]) -> np.ndarray:
+def predict(table: np.ndarray, labels: np.ndarray, splits: Sequence[Fold]) -> np.ndarray:
     """The (NAMES, rows) label that each setting gives each classified row; -1 for other rows.
 
     Labels count from 0. No row may be classified by two splits.

@@ -17,9 +17,9 @@ from hmmdigits.base.files import StrPath
 from hmmdigits.base.messages import warn_of
 from hmmdigits.base.progress import Progress, part
 from hmmdigits.base.workers import open_workers
-from hmmdigits.classify.classifiers import NAMES, Split, predict, scaled
+from hmmdigits.classify.classifiers import NAMES, Fold, predict, scaled
 from hmmdigits.classify.windows import MAX_COEFFICIENTS, attributes, front_end_for
-from hmmdigits.classify.words import Words, read_words, usual_rate
+from hmmdigits.classify.words import IsolatedWords, read_words, usual_rate
 from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.scoring.alignment import Pair
 from hmmdigits.training.recipe import load_recipe
@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ClassifierResult:
     """How one classifier did on the test speakers with one kind of features."""
 
     features: str
@@ -67,10 +67,10 @@ class Study:
     test: Corpus
     counts: tuple[int, ...]
     curves: dict[str, np.ndarray]  # By features: (counts, NAMES) cross-validated accuracies.
-    results: list[Outcome]
-    hmms: list[Outcome]
+    results: list[ClassifierResult]
+    hmms: list[ClassifierResult]
 
-    def chosen(self, features: str) -> Outcome:
+    def chosen(self, features: str) -> ClassifierResult:
         """The classifier that did best in cross-validation, where no test speaker had a say."""
         name = NAMES[self.curves[features].max(axis=0).argmax()]
         return next(r for r in self.results if (r.features, r.classifier) == (features, name))
@@ -82,7 +82,12 @@ class Study:
 
 
 def _guesses(
-    kind: str, count: int, words: Words, rate: int, known: np.ndarray, splits: Sequence[Split]
+    kind: str,
+    count: int,
+    words: IsolatedWords,
+    rate: int,
+    known: np.ndarray,
+    splits: Sequence[Fold],
 ) -> np.ndarray:
     """Every setting's labels for the rows that `splits` classify; the scale is `known`'s."""
     used = np.unique(np.concatenate(splits[0]))
@@ -94,8 +99,8 @@ def _guesses(
 
 
 def _hmm(
-    kind: str, rate: int, words: Words, training: Corpus, test: Corpus, jobs: int | None
-) -> Outcome:
+    kind: str, rate: int, words: IsolatedWords, training: Corpus, test: Corpus, jobs: int | None
+) -> ClassifierResult:
     recipe = load_recipe("gaussian").with_features(kind)
     front_end = msgspec.structs.replace(recipe.front_end, rate=min(rate, recipe.front_end.rate))
     recipe = msgspec.structs.replace(recipe, front_end=front_end)
@@ -111,10 +116,10 @@ def _hmm(
             strict=True,
         )
     )
-    return Outcome(kind, front_end.coefficients + front_end.c0, "HMM", confusions)
+    return ClassifierResult(kind, front_end.coefficients + front_end.c0, "HMM", confusions)
 
 
-def _divide(words: Words) -> tuple[Corpus, Corpus]:
+def _divide(words: IsolatedWords) -> tuple[Corpus, Corpus]:
     corpus = words.corpus
     if len(corpus.speakers) < 3:
         raise InputError("the study needs at least three speakers.", "Record more people.")
@@ -170,7 +175,9 @@ def study(
     for kind in kinds:
         for row, count in enumerate(best[kind]):
             heard = [words.names[n] for n in tested[kind, count][row, new]]
-            results.append(Outcome(kind, count, NAMES[row], Counter(zip(said, heard, strict=True))))
+            results.append(
+                ClassifierResult(kind, count, NAMES[row], Counter(zip(said, heard, strict=True)))
+            )
     report(_TESTED, "HMMs")
     hmms = [_hmm(kind, rate, words, training, test, jobs) for kind in kinds if hmm]
     return Study(rate, words.names, training, test, counts, curves, results, hmms)

@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Words:
+class IsolatedWords:
     """The usable recordings, each of one word."""
 
     corpus: Corpus
@@ -67,7 +67,7 @@ def _measure(
 
 def read_words(
     corpus: Corpus, kinds: Sequence[str], rate: int, workers: Workers, progress: Progress
-) -> Words:
+) -> IsolatedWords:
     """Measure each recording of one word."""
     if len(corpus) > MAX_RECORDINGS:
         problem = f"{len(corpus):,} recordings are over the study's limit of {MAX_RECORDINGS:,}."
@@ -86,7 +86,7 @@ def read_words(
     names = sorted(set(said), key=lambda word: (vocabulary.numerals.get(word, word), word))
     if len(names) < 2:
         raise InputError("there are not two different words to tell apart.", "Record more words.")
-    return Words(
+    return IsolatedWords(
         Corpus(utterance for utterance, _ in kept),
         names,
         np.array([names.index(word) for word in said]),

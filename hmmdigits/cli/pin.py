@@ -13,7 +13,7 @@ from hmmdigits.cli.progress_bar import progress_bar
 if TYPE_CHECKING:
     from hmmdigits.corpus.corpus import Corpus
 
-_LONGEST_LINE = 4096
+_LONGEST_LINE = 4096  # Bytes. Far more than any PIN, so that an endless pipe cannot fill memory.
 
 
 @click.group()

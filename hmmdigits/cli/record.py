@@ -11,7 +11,7 @@ import click
 from hmmdigits.base.errors import require
 from hmmdigits.cli import options
 from hmmdigits.cli.serve import announce, listening
-from hmmdigits.server.server_settings import Settings
+from hmmdigits.server.server_settings import ServerSettings
 
 
 @click.command()
@@ -45,7 +45,7 @@ def command(
     """
     if more and words is None:
         raise click.UsageError(f"Got unexpected extra argument ({more[0]}); is --words missing?")
-    settings = Settings(**where)
+    settings = ServerSettings(**where)
     require("aiohttp", "server")
     import webbrowser
 

@@ -6,7 +6,7 @@ import click
 
 from hmmdigits.base.errors import require
 from hmmdigits.cli import options
-from hmmdigits.server.server_settings import Limits, Settings
+from hmmdigits.server.server_settings import Limits, ServerSettings
 
 if TYPE_CHECKING:
     from hmmdigits.recognizer.recognizer import Recognizer
@@ -35,7 +35,7 @@ listening = options.together(
 )  # fmt: skip
 
 
-def announce(url: str, settings: Settings) -> None:
+def announce(url: str, settings: ServerSettings) -> None:
     """Say where the page is. The token stays out of logs."""
     token = "#token=YOUR-TOKEN" if settings.token else ""
     click.echo(f"Open {url}{token} in a browser. Ctrl-C stops.", err=True)
@@ -67,7 +67,9 @@ def command(
       hmmdigits serve -m digits.model --port 8000
       curl --data-binary @call.wav http://127.0.0.1:8000/decode
     """
-    settings = Settings(**where, limits=Limits(audio_seconds=max_seconds, streams=max_streams))
+    settings = ServerSettings(
+        **where, limits=Limits(audio_seconds=max_seconds, streams=max_streams)
+    )
     require("aiohttp", "server")
     from hmmdigits.server.recognition import recognition_site
 

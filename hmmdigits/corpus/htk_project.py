@@ -17,8 +17,8 @@ from hmmdigits.corpus.paths import (
     missing_files_error,
 )
 from hmmdigits.corpus.pattern import Pattern
-from hmmdigits.corpus.transcripts import LIKE_LABELS, Words, look_up
-from hmmdigits.corpus.utterance import UNKNOWN_SPEAKER, CorpusReading, Utterance
+from hmmdigits.corpus.transcripts import LIKE_LABELS, look_up
+from hmmdigits.corpus.utterance import UNKNOWN_SPEAKER, CorpusReading, Transcript, Utterance
 from hmmdigits.htk.patterns import base_name, without_extension
 from hmmdigits.htk.script import read_script
 from hmmdigits.language.spelling import fold
@@ -91,7 +91,7 @@ def _labels_beside(script: Path, names: Sequence[str], encoding: str | None) -> 
     candidates = [path for path in beside if LIKE_LABELS.search(path.name) and path != script]
     if len(candidates) == 1:
         return candidates[0]  # What it lacks is then listed.
-    covering: dict[tuple[Words, ...], Path] = {}
+    covering: dict[tuple[Transcript, ...], Path] = {}
     for path in candidates:
         with suppress(InputError):
             found, _ = look_up(path, names, encoding)

@@ -25,15 +25,8 @@ from hmmdigits.corpus.speaker_field import (
     possible_speakers,
     speaker_field,
 )
-from hmmdigits.corpus.utterance import UNKNOWN_SPEAKER, CorpusReading, Utterance
-from hmmdigits.corpus.word_field import (
-    LEAST_SHARE,
-    Transcript,
-    WordField,
-    chosen,
-    transcripts,
-    word_fields,
-)
+from hmmdigits.corpus.utterance import UNKNOWN_SPEAKER, CorpusReading, Transcript, Utterance
+from hmmdigits.corpus.word_field import LEAST_SHARE, WordField, chosen, transcripts, word_fields
 
 _RUNS = 70  # Places in the corpus that are listened to; with their partners, 280 clips.
 _SECONDS = 330  # Of audio at most, which takes about 2 s to hear.

@@ -10,7 +10,7 @@ from hmmdigits.base.errors import InputError
 from hmmdigits.base.messages import itemised
 from hmmdigits.corpus.paths import Locator, missing_files_error
 from hmmdigits.corpus.spreadsheets import refuse_altered_numbers
-from hmmdigits.corpus.table import Row, append_rows, read_table, write_table
+from hmmdigits.corpus.table import TableRow, append_rows, read_table, write_table
 from hmmdigits.corpus.utterance import Utterance
 
 MANIFEST = "manifest.tsv"
@@ -50,7 +50,7 @@ def manifest_locator(path: Path) -> Locator:
     return Locator(path.parent, [path.parent / "clips"])
 
 
-def read_spans(rows: Sequence[Row], path: Path) -> list[Times]:
+def read_spans(rows: Sequence[TableRow], path: Path) -> list[Times]:
     """The start and end, in seconds, that the last two cells of each row give."""
     times = (cell for _, cells in rows for cell in cells[-2:])
     decimal_comma = any(_DECIMAL_COMMA.search(cell) for cell in times if "," in cell)
@@ -95,7 +95,7 @@ def _relative(folder: Path, base: Path) -> Path:
     return Path(os.path.relpath(folder, base)) if folder.drive == base.drive else folder
 
 
-def _complete(rows: list[Row], path: Path) -> list[Row]:
+def _complete(rows: list[TableRow], path: Path) -> list[TableRow]:
     """Drop remarks, such as a total or a row of units; refuse any other row with a gap."""
     kept, gaps = [], []
     for row in rows:

@@ -8,14 +8,8 @@ import numpy as np
 
 from hmmdigits.corpus.fields import shape
 from hmmdigits.corpus.listening import Listener
-from hmmdigits.corpus.word_field import (
-    Transcript,
-    WordField,
-    as_wholes,
-    compared,
-    spoken_units,
-    transcripts,
-)
+from hmmdigits.corpus.utterance import Transcript
+from hmmdigits.corpus.word_field import WordField, as_wholes, compared, spoken_units, transcripts
 
 _CHECKED = 6  # Recordings of each unusual form of name: one may mislead, but hardly six.
 _CHECKING_SECONDS = 80  # Of audio, for all of those.

@@ -18,7 +18,7 @@ from hmmdigits.base.files import (
     write_text,
 )
 
-Row = tuple[int, list[str]]  # A line number, and one cell for each column asked for.
+TableRow = tuple[int, list[str]]  # A line number, and one cell for each column asked for.
 
 _HEADER_LINES = 100  # Far more than any title, and few enough to refuse other files at once.
 _HEADER_LETTERS = 100_000  # Under the csv module's limit for one cell.
@@ -43,7 +43,7 @@ def read_table(
     required: Sequence[str],
     optional: Sequence[str] = (),
     encoding: str | None = None,
-) -> list[Row]:
+) -> list[TableRow]:
     """Read the columns `required`, then `optional` ("" where absent), of each row.
 
     The separator is whichever makes a header of one of the first lines. Lines above
@@ -167,7 +167,7 @@ def _reader(lines: Iterable[str], delimiter: str, quoted: bool = True) -> Iterat
 
 def _records(
     lines: list[str], skipped: int, delimiter: str, quoted: bool, path: StrPath
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     """Yield the rows after the first `skipped` lines, each with the line on which it starts."""
     line = skipped + 1
     remedy = 'Close the quotation mark, or write it twice ("") inside a quoted cell.'

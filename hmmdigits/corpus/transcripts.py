@@ -7,13 +7,12 @@ from pathlib import Path
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import read_text
 from hmmdigits.base.messages import warn_of
-from hmmdigits.htk.labels import Transcript, read_labels
+from hmmdigits.corpus.utterance import Transcript
+from hmmdigits.htk.labels import Labelling, read_labels
 from hmmdigits.htk.mlf import Mlf, Redirect, is_mlf, parse_mlf
 from hmmdigits.htk.patterns import base_name
 from hmmdigits.htk.prompts import Prompt, read_prompts
 from hmmdigits.language.spelling import MARKERS, fold
-
-Words = tuple[str, ...]
 
 # The name of an MLF or a prompts file: words.mlf, mlf.txt, trainprompts, prompts.txt.
 LIKE_LABELS = re.compile(r"\.mlf$|(mlf|prompt)[^.]*(\.txt)?$", re.IGNORECASE)
@@ -22,7 +21,7 @@ _EMPTY = "These label files are empty, so their recordings count as having no wo
 _LAST_NUMBER = re.compile(r"(?<!\d)(\d{1,9})\)?$")
 
 
-def label_file_words(path: Path, encoding: str | None) -> Words:
+def label_file_words(path: Path, encoding: str | None) -> Transcript:
     """Read one recording's `.lab` file."""
     labels = read_labels(path, encoding)[0]
     warn_of(_EMPTY, [path] * (not labels))
@@ -31,7 +30,7 @@ def label_file_words(path: Path, encoding: str | None) -> Words:
 
 def look_up(
     path: Path, names: Sequence[str], encoding: str | None
-) -> tuple[list[Words | None], list[str]]:
+) -> tuple[list[Transcript | None], list[str]]:
     """Find each named file's words in an MLF, a prompts file or a folder of `.lab` files.
 
     Also list the names of its entries.
@@ -54,14 +53,14 @@ def look_up(
     return found, list(by_name)
 
 
-def _in_mlf(mlf: Mlf, names: Sequence[str]) -> tuple[list[Words | None], list[str]]:
+def _in_mlf(mlf: Mlf, names: Sequence[str]) -> tuple[list[Transcript | None], list[str]]:
     entries = list(map(mlf.find, names))
     warn_of(_EMPTY, (e.pattern for e in entries if e and e.path != mlf.path and not e.labels))
     found = [None if entry is None else _labelled(entry.labels) for entry in entries]
     return found, [base_name(entry.name) for entry in mlf]
 
 
-def _unnamed(prompts: list[Prompt], bases: list[str], path: Path) -> list[Words | None]:
+def _unnamed(prompts: list[Prompt], bases: list[str], path: Path) -> list[Transcript | None]:
     """Pair bare sentences with files: by the files' numbers if those count the lines."""
     # Recorders leave the first of a series unnumbered: Recording, Recording (2) and so on.
     numbers = [1 if (number := _number(base)) is None else number for base in bases]
@@ -86,12 +85,12 @@ def _number(base: str) -> int | None:
     return int(match[1]) if (match := _LAST_NUMBER.search(base)) else None
 
 
-def _labelled(labels: Transcript) -> Words:
+def _labelled(labels: Labelling) -> Transcript:
     """An alignment of phones has its words in the last column."""
     words = [label.more[-1][0] for label in labels if label.more]
     return spoken_words(words or (label.name for label in labels))
 
 
-def spoken_words(words: Iterable[str]) -> Words:
+def spoken_words(words: Iterable[str]) -> Transcript:
     """The words without the markers of silence and of a sentence's edges."""
     return tuple(word for word in words if fold(word) not in MARKERS)

@@ -12,6 +12,8 @@ UNKNOWN_SPEAKER = "unknown"
 # As `span_name` writes it, also at the end of a pattern in an MLF.
 SPAN_NAME = re.compile(r"\[(\d+(?:\.\d+)?(?:e-\d+)?)-[\d.e+-]*\](?:\.rec)?$")
 
+Transcript = tuple[str, ...]
+
 
 def span_name(start: float | None, end: float | None) -> str:
     """What follows a file's name to mean part of it, such as `[1.5-2.25]`; "" for all of it."""

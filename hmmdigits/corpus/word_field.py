@@ -11,6 +11,7 @@ from hmmdigits.corpus.fields import ATOMS, WHOLE, Field
 from hmmdigits.corpus.likeness import WordFit, WordLikeness, codes
 from hmmdigits.corpus.listening import HeardClip
 from hmmdigits.corpus.pattern import is_spelt, transcripts_of, words_of
+from hmmdigits.corpus.utterance import Transcript
 from hmmdigits.language.spelling import DIGITS, counting_numerals, digits, fold
 
 LEAST_SHARE = 1 / 3  # Of the recordings. A download may hold as many again that have no words.
@@ -25,8 +26,6 @@ _LEAST_BALANCE = 0.5  # A string's last word is often mumbled, but it fits at le
 _MOST_SAMENESS = 0.45  # Different words have about 0.1, and takes of one word about 0.7.
 _MOST_CHANCE = 0.002  # Several fields are tried, so each must be far less likely than 1 in 100.
 _CLEAR_LEAD = 0.85  # A rival reading with this share of the best one's correlation leaves doubt.
-
-Transcript = tuple[str, ...]
 
 
 class WordField(NamedTuple):

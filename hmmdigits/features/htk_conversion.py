@@ -3,13 +3,14 @@
 import msgspec
 import numpy as np
 
+from hmmdigits.audio.htk_waveform import TICKS
 from hmmdigits.base.errors import InputError
 from hmmdigits.features.htk_kinds import Kind
 from hmmdigits.features.htk_reader import FeatureFile
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.vectors import complete
 
-TICKS_A_MS = 10_000  # HTK counts time in units of 100 ns.
+TICKS_A_MS = TICKS // 1000
 
 
 def qualified(kind: Kind) -> dict[str, object]:

@@ -9,7 +9,7 @@ BASES = (
     *("WAVEFORM", "LPC", "LPREFC", "LPCEPSTRA", "LPDELCEP", "IREFC"),
     *("MFCC", "FBANK", "MELSPEC", "USER", "DISCRETE", "PLP"),
 )
-_BASE_BITS = 6
+_BASE_BITS = 6  # HTK's header has the base in the lowest bits, then one for each qualifier.
 _BY_BIT = "ENDACZK0VT"
 _WRITTEN_ORDER = "EDNATCKZ0V"
 

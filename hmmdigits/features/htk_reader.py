@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hmmdigits.audio.htk_waveform import HEADER_BYTES, HEADER_FIELDS
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import StrPath, read_bytes
 from hmmdigits.features.htk_kinds import Kind
 
 MAX_FILE_BYTES = 2**31  # HTK's own offsets have 31 bits.
 
-HEADER_FIELDS = "iihH"  # Frames, their period in ticks, bytes in each, and the kind.
-_HEADER_BYTES = 12
 SCALE_ROWS = 4  # The scale and offset of a compressed file take the room of four frames.
 _MODULUS = 36897  # Of HTK's checksum.
 _MAX_VALUE = 1e15  # Squares must fit in float32.
@@ -38,13 +37,13 @@ class _Header:
 
     @property
     def file_bytes(self) -> int:
-        return _HEADER_BYTES + self.rows * self.width + 2 * ("K" in self.kind)
+        return HEADER_BYTES + self.rows * self.width + 2 * ("K" in self.kind)
 
 
 def _header(data: bytes) -> _Header | None:
     """The plausible reading of the header that comes nearest to the file's size."""
     readings = []
-    for order in "><" if len(data) >= _HEADER_BYTES else "":
+    for order in "><" if len(data) >= HEADER_BYTES else "":
         rows, period, width, code = struct.unpack_from(order + HEADER_FIELDS, data)
         kind = Kind.from_code(code)
         if kind and rows >= 0 and 0 < period <= _MAX_PERIOD and width > 0 and width % 2 == 0:
@@ -56,7 +55,7 @@ def stored_kind(path: StrPath) -> Kind | None:
     """The kind that a file's header gives, with its _C and _K; None if it has no such header."""
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            header = _header(file.read(_HEADER_BYTES))
+            header = _header(file.read(HEADER_BYTES))
     except OSError:
         return None
     return header.kind if header else None
@@ -89,8 +88,8 @@ def read_features(path: StrPath) -> FeatureFile:
     shaped = header.rows >= SCALE_ROWS if "C" in kind else header.width % 4 == 0
     if not shaped or len(data) > header.file_bytes + 2:
         raise InputError("it is damaged: its header does not fit its size.", remedy, path)
-    end = _HEADER_BYTES + header.rows * header.width
-    body = data[_HEADER_BYTES:end]
+    end = HEADER_BYTES + header.rows * header.width
+    body = data[HEADER_BYTES:end]
     if "K" in kind and struct.unpack_from(order + "H", data, end)[0] != checksum_of(body, order):
         raise InputError("it is damaged: its checksum is wrong.", remedy, path)
     with np.errstate(all="ignore"):

@@ -7,9 +7,10 @@ from msgspec import Meta
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Hertz = Annotated[float, Meta(ge=0)]
+# Frames of speech last about 25; this range only keeps out slips.
 _Milliseconds = Annotated[float, Meta(ge=1, le=1000)]
 _Seconds = Annotated[float, Meta(gt=0, le=25)]  # Whisper takes under 30 s at a time.
-_Decibels = Annotated[float, Meta(gt=0, le=200)]
+_Decibels = Annotated[float, Meta(gt=0, le=200)]  # Past the range of any recording.
 
 
 class VadSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -8,11 +8,11 @@ from hashlib import sha256
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-RATE = 16_000
+RATE = 16_000  # This and the sizes below are those of the published weights.
 STEP_SECONDS = 0.02  # From one output row to the next.
-BANDS, POSITIONS, HEAD = 80, 1500, 64
+BANDS, POSITIONS, HEAD = 80, 1500, 64  # Mel bands; rows in 30 s; an attention head's width.
 
-_WINDOW, _SHIFT = 400, 160
+_WINDOW, _SHIFT = 400, 160  # 25 ms, every 10 ms.
 
 
 def depth_of(width: int) -> int:

@@ -23,7 +23,7 @@ _REVISIONS = {
 _FILE = "model.safetensors"
 _PREFIX = "model.encoder."
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_ANSWER_SECONDS = 5
+_ANSWER_SECONDS = 5  # Long for a hub that can be reached, and short to wait for one that cannot.
 
 _log = logging.getLogger(__name__)
 _lock = threading.Lock()  # Threads that start together share one download and one copy.

@@ -4,15 +4,10 @@ import struct
 
 import numpy as np
 
+from hmmdigits.audio.htk_waveform import HEADER_FIELDS
 from hmmdigits.base.errors import LimitError
 from hmmdigits.base.files import StrPath, replacing
-from hmmdigits.features.htk_reader import (
-    HEADER_FIELDS,
-    SCALE_ROWS,
-    FeatureFile,
-    checksum_of,
-    read_features,
-)
+from hmmdigits.features.htk_reader import SCALE_ROWS, FeatureFile, checksum_of, read_features
 
 __all__ = ["FeatureFile", "read_features", "write_features"]
 

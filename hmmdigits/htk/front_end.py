@@ -6,13 +6,13 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from hmmdigits.audio.htk_waveform import TICKS
 from hmmdigits.base.errors import InputError
 from hmmdigits.features.htk_conversion import TICKS_A_MS, as_kind, kind_of, qualified
 from hmmdigits.features.htk_kinds import Kind
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.htk.config import Config
 from hmmdigits.htk.feature_file import FeatureFile
-from hmmdigits.htk.labels import TICKS
 
 _WINDOWS = ("DELTAWINDOW", "ACCWINDOW", "THIRDWINDOW")
 # Each field's key, and HTK's default.
@@ -45,7 +45,7 @@ _FIXED: dict[str, float | str] = _FIXED_ON_LOAD | {
     "STEREOMODE": "",
     "WARPFREQ": 1.0,
 }
-_SCALE_KEYS = {
+_SCALE_KEYS = {  # Each further field's key, and its default.
     "plp_power": ("COMPRESSFACT", FrontEnd().plp_power),
     "cepstral_scale": ("CEPSCALE", 1.0),
 }

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Tree, UnexpectedInput
 
 from hmmdigits.htk.error_numbers import htk_error
-from hmmdigits.htk.model_set import Hmm, ModelSet, Part, htk_order
+from hmmdigits.htk.model_set import Hmm, ModelPart, ModelSet, htk_order
 from hmmdigits.htk.patterns import wildcard_regex
 from hmmdigits.language.escapes import unescape
 
@@ -65,7 +65,7 @@ class Place(NamedTuple):
         is_table = isinstance(self.holder, list | dict)
         return self.holder[self.key] if is_table else getattr(self.holder, str(self.key))
 
-    def put(self, part: Part) -> None:
+    def put(self, part: ModelPart) -> None:
         """Hold another part instead."""
         if isinstance(self.holder, list | dict):
             self.holder[self.key] = part  # type: ignore[index]

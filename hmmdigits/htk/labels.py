@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from hmmdigits.audio.htk_waveform import TICKS
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import StrPath, read_text, write_text
 from hmmdigits.language.escapes import quote, split_fields
 
-TICKS = 10_000_000  # HTK counts time in units of 100 ns.
 ALTERNATIVE = "///"
 
 _TIME = re.compile(r"(?:[0-9]{1,18}(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]{1,2})?")
@@ -35,7 +35,7 @@ class Label:
     more: tuple[tuple[str, float | None], ...] = ()
 
 
-Transcript = tuple[Label, ...]
+Labelling = tuple[Label, ...]
 
 
 def ticks(seconds: float) -> int:
@@ -48,19 +48,19 @@ def names(labels: Iterable[Label]) -> tuple[str, ...]:
     return tuple([label.name for label in labels])
 
 
-def read_labels(path: StrPath, encoding: str | None = None) -> tuple[Transcript, ...]:
+def read_labels(path: StrPath, encoding: str | None = None) -> tuple[Labelling, ...]:
     """Read a label file's alternatives, best first. There is always at least one."""
     return parse_labels(enumerate(read_text(path, encoding).split("\n"), 1), path, encoding)
 
 
-def write_labels(path: StrPath, alternatives: Sequence[Transcript]) -> None:
+def write_labels(path: StrPath, alternatives: Sequence[Labelling]) -> None:
     """Write a label file."""
     write_text(path, format_labels(alternatives))
 
 
 def parse_labels(
     lines: Iterable[tuple[int, str]], path: StrPath, encoding: str | None = None
-) -> tuple[Transcript, ...]:
+) -> tuple[Labelling, ...]:
     """Parse numbered lines. Unlike in HTK, numerals are labels and a line may hold a sentence."""
     alternatives: list[list[Label]] = [[]]
     waiting: list[str] = []  # Times whose label is on the next line.
@@ -124,7 +124,7 @@ def _labels(times: list[str], fields: list[str]) -> list[Label]:
     return [Label(columns[0][0], start, end, columns[0][1], tuple(columns[1:]))]
 
 
-def format_labels(alternatives: Sequence[Transcript]) -> str:
+def format_labels(alternatives: Sequence[Labelling]) -> str:
     """The lines of a label file."""
     return f"{ALTERNATIVE}\n".join("".join(map(_line, labels)) for labels in alternatives)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hmmdigits.base.errors import InputError, located
 from hmmdigits.base.files import StrPath, read_text, write_text
-from hmmdigits.htk.labels import Transcript, format_labels, names, parse_labels, read_labels
+from hmmdigits.htk.labels import Labelling, format_labels, names, parse_labels, read_labels
 from hmmdigits.htk.patterns import NameIndex, without_extension
 from hmmdigits.language.escapes import unescape
 
@@ -27,12 +27,12 @@ class MlfEntry:
     """One recording's labels: its alternatives, best first."""
 
     pattern: str
-    alternatives: tuple[Transcript, ...]
+    alternatives: tuple[Labelling, ...]
     line: int | None = field(default=None, compare=False)
     path: StrPath | None = field(default=None, compare=False)
 
     @property
-    def labels(self) -> Transcript:
+    def labels(self) -> Labelling:
         return self.alternatives[0]
 
     @property

@@ -63,7 +63,7 @@ class Hmm:
     matrix: Numbers
 
 
-Part = Numbers | Gaussian | HmmState | Hmm
+ModelPart = Numbers | Gaussian | HmmState | Hmm
 
 
 class Macro(NamedTuple):
@@ -74,7 +74,7 @@ class Macro(NamedTuple):
     home: Path | None = None
 
 
-def inner_parts(part: Part) -> Sequence[Part]:
+def inner_parts(part: ModelPart) -> Sequence[ModelPart]:
     """The parts that a part holds directly."""
     match part:
         case Hmm():
@@ -86,7 +86,7 @@ def inner_parts(part: Part) -> Sequence[Part]:
     return []
 
 
-def walk(parts: Iterable[Part]) -> Iterator[Part]:
+def walk(parts: Iterable[ModelPart]) -> Iterator[ModelPart]:
     """Some parts and all that they hold, once for each place."""
     for part in parts:
         yield part
@@ -165,9 +165,9 @@ class ModelSet:
     dimension: int
     kind: Kind | None
     models: dict[str, Hmm] = field(default_factory=dict)
-    macros: dict[Part, Macro] = field(default_factory=dict)
+    macros: dict[ModelPart, Macro] = field(default_factory=dict)
 
-    def named(self, letter: str) -> dict[str, Part]:
+    def named(self, letter: str) -> dict[str, ModelPart]:
         """The parts that macros of one type name."""
         return {macro.name: part for part, macro in self.macros.items() if macro.letter == letter}
 

@@ -8,6 +8,7 @@ from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import StrPath
 from hmmdigits.language.escapes import unescape
 
+# The byte that stands for each tag in HTK's binary files.
 BINARY_TAGS = {
     "BEGINHMM": 0,
     "ENDHMM": 2,

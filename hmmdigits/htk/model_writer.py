@@ -15,9 +15,9 @@ from hmmdigits.htk.model_set import (
     Hmm,
     HmmState,
     Macro,
+    ModelPart,
     ModelSet,
     Numbers,
-    Part,
     state_of,
 )
 from hmmdigits.htk.model_tokens import BINARY_TAGS
@@ -62,7 +62,7 @@ class ModelWriter:
     number: str = " %e"
     respell: Callable[[str], str] = str
 
-    def write(self, path: StrPath, parts: Iterable[Part]) -> None:
+    def write(self, path: StrPath, parts: Iterable[ModelPart]) -> None:
         """Write the set's options, and then define each part, which must have a macro."""
         size, kind = self.models.dimension, self.models.kind
         with replacing(path) as file:
@@ -89,11 +89,11 @@ class ModelWriter:
         line = self.number * rows.shape[1] + "\n"
         return (line * len(rows) % tuple(rows.ravel().tolist())).encode()
 
-    def _use(self, part: Part, letter: str) -> Iterable[bytes]:
+    def _use(self, part: ModelPart, letter: str) -> Iterable[bytes]:
         macro = self.models.macros.get(part)
         return [self._name(macro)] if macro else self._body(part, letter)
 
-    def _body(self, part: Part, letter: str) -> Iterator[bytes]:
+    def _body(self, part: ModelPart, letter: str) -> Iterator[bytes]:
         match part:
             case Numbers():
                 yield self._tag(_TAGS[letter], len(part.array)) + self._numbers(part.array)

@@ -12,7 +12,7 @@ from hmmdigits.acoustic.hmms import HmmSet
 from hmmdigits.base.errors import InputError, LimitError
 from hmmdigits.base.files import StrPath, read_bytes
 from hmmdigits.features.htk_kinds import BASES, Kind
-from hmmdigits.htk.model_set import Gaussian, Hmm, HmmState, Macro, ModelSet, Numbers, Part
+from hmmdigits.htk.model_set import Gaussian, Hmm, HmmState, Macro, ModelPart, ModelSet, Numbers
 from hmmdigits.htk.model_tokens import Tokens
 
 # Limits far past any real system, so that a damaged file cannot ask for all the memory.
@@ -71,7 +71,7 @@ class ModelReader:
     def __init__(self, encoding: str | None = None) -> None:
         self._encoding = encoding
         self._named: dict[str, dict[str, Any]] = {f"~{letter}": {} for letter in "smuvtwh"}
-        self._macros: dict[Part, Macro] = {}
+        self._macros: dict[ModelPart, Macro] = {}
         self._states, self._components = 0, 1
         self._dimension: int | None = None
         self._kind: Kind | None = None
@@ -80,7 +80,7 @@ class ModelReader:
     def read(self, path: StrPath, name: str | None = None) -> None:
         """Add a file's definitions. `name` is for a model that has none."""
         self._in = tokens = Tokens(read_bytes(path, MAX_BYTES), path, self._encoding)
-        bodies: dict[str, Callable[[], Part | None]] = {
+        bodies: dict[str, Callable[[], ModelPart | None]] = {
             "~h": self._hmm,
             "~s": self._state,
             "~m": self._gaussian,
@@ -109,7 +109,7 @@ class ModelReader:
             raise InputError("no model is defined.", "Give the files that hold the ~h lines.", path)
         return ModelSet(self._dimension, self._kind, dict(self.hmms), self._macros)
 
-    def _define(self, token: str, name: str, part: Part | None) -> None:
+    def _define(self, token: str, name: str, part: ModelPart | None) -> None:
         if earlier := self._named[token].get(name):
             del self._macros[earlier]
             if token == "~h":

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from hmmdigits.scoring.alignment import Pair
 from hmmdigits.scoring.counts import Counts
 
-_RULE = "-" * 61
+_RULE = "-" * 61  # As wide as the boxed table of HResults.
 
 
 def _width(text: str) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import StrPath, read_bytes, replacing
 from hmmdigits.htk.error_numbers import htk_error
-from hmmdigits.htk.model_set import Hmm, ModelSet, PackedSet, Part
+from hmmdigits.htk.model_set import Hmm, ModelPart, ModelSet, PackedSet
 from hmmdigits.htk.model_writer import quoted
 from hmmdigits.htk.models import MAX_BYTES
 from hmmdigits.language.escapes import split_fields
@@ -45,7 +45,7 @@ class Accumulators:
         sums = [np.dstack([own, counts]) for own in (offsets, squares)]
         if (ties := self.packed.ties()) is not None:
             sums = [pooled(own, tied) for own, tied in zip(sums, ties, strict=True)]
-        weights, seen = np.column_stack([counts, counts.sum(axis=1)]), set[Part]()
+        weights, seen = np.column_stack([counts, counts.sum(axis=1)]), set[ModelPart]()
         with replacing(path) as file:
             for hmm in self.models.physical():
                 file.write(f"{respell(quoted(self.models.macros[hmm].name))}\n".encode())
@@ -65,7 +65,7 @@ class Accumulators:
         data, at = read_bytes(path, MAX_BYTES), 0
         states, components, size = self.packed.hmms.mixtures.means.shape
         weights = np.zeros((states, components + 1))
-        sums, seen = list(np.zeros((2, states, components, size + 1))), set[Part]()
+        sums, seen = list(np.zeros((2, states, components, size + 1))), set[ModelPart]()
 
         def take(kind: str, count: int) -> np.ndarray:
             nonlocal at
@@ -115,7 +115,7 @@ class Accumulators:
             total += more
 
     def _layout(
-        self, hmm: Hmm, seen: set[Part], weights: np.ndarray, sums: list[np.ndarray]
+        self, hmm: Hmm, seen: set[ModelPart], weights: np.ndarray, sums: list[np.ndarray]
     ) -> Iterator[tuple[np.ndarray, tuple[int, int | list[int]]]]:
         """Where each of a model's vectors belongs, in the file's order. Each ends in a count."""
         for state in hmm.states:

@@ -25,13 +25,11 @@ def export_project(
     model: Model, folder: Path, *, binary: bool = False, force: bool = False
 ) -> None:
     """Write `FILES` into a folder. They need no options of HVite to give the model's own words."""
-    if not model.scorer.uses_gaussians:
-        raise InputError("HTK cannot run this model's network.", "Train with --recipe paper.")
-    settings = config_of(model.front_end)
+    hmms, settings = model.scorer.for_htk(model.hmms), config_of(model.front_end)
     if not force and (taken := [name for name in FILES if (folder / name).exists()]):
         problem = f"it already holds {', '.join(taken)}."
         raise InputError(problem, "Choose another folder, or replace them with --force.", folder)
-    words, hmms = dict(model.vocabulary.lexicon), model.hmms
+    words = dict(model.vocabulary.lexicon)
     if model.pause and not model.grammar_has_pauses:
         words[SILENCE] = (Pronunciation(model.pause, ""),)
     units, lexicon = dict(hmms.units), {}

@@ -22,7 +22,7 @@ from hmmdigits.htk_tools.training_data import DATA_OPTIONS, TrainingFiles
 from hmmdigits.htk_tools.updating import MIN_EXAMPLES, UPDATE_OPTIONS, Updating
 from hmmdigits.search.chains import UnitChains
 from hmmdigits.search.forward_backward import WIDE_BEAM
-from hmmdigits.search.joined import JoinedGraphs
+from hmmdigits.search.joined_graphs import JoinedGraphs
 from hmmdigits.training.statistics import Statistics, accumulate
 from hmmdigits.training.update import reestimate
 

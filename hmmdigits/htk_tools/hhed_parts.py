@@ -14,9 +14,9 @@ from hmmdigits.htk.model_set import (
     Hmm,
     HmmState,
     Macro,
+    ModelPart,
     ModelSet,
     Numbers,
-    Part,
     mixtures_of,
     walk,
 )
@@ -24,7 +24,7 @@ from hmmdigits.htk.models import MAX_COMPONENTS, MAX_VALUES
 from hmmdigits.training.mixtures import split
 from hmmdigits.training.update import MIN_WEIGHT
 
-_P = TypeVar("_P", bound=Part)
+_P = TypeVar("_P", bound=ModelPart)
 
 # HTK does not split a Gaussian whose log volume is this many deviations under the set's mean.
 _NARROW = 4
@@ -50,7 +50,7 @@ class PartEditor:
     def __init__(self, models: ModelSet) -> None:
         self.models = models
         self.idle: list[str] = []  # What had no items, for one warning at the end.
-        self._displaced: set[Part] = set()
+        self._displaced: set[ModelPart] = set()
         self._names = {macro[:2] for macro in models.macros.values()}
 
     def places(self, items: ItemList) -> list[Place]:
@@ -65,7 +65,7 @@ class PartEditor:
             part, lambda inner: inner if inner in self.models.macros else self.copy(inner)
         )
 
-    def name(self, part: Part, letter: str, name: str) -> None:
+    def name(self, part: ModelPart, letter: str, name: str) -> None:
         """Give a part a new macro."""
         if (letter, name) in self._names:
             self.drop_displaced()
@@ -76,7 +76,7 @@ class PartEditor:
         self._names.add((letter, name))
         self.models.macros[part] = Macro(letter, name)
 
-    def put(self, places: Sequence[Place], part: Part) -> None:
+    def put(self, places: Sequence[Place], part: ModelPart) -> None:
         """Make some places hold a part."""
         for place in places:
             self._displaced.update(walk([place.part]))

@@ -13,8 +13,8 @@ from hmmdigits.htk.model_set import (
     Hmm,
     HmmState,
     Macro,
+    ModelPart,
     Numbers,
-    Part,
     htk_order,
     inner_parts,
     walk,
@@ -110,13 +110,13 @@ def _suffixed(name: str, suffix: str) -> str:
     return triphone_name((left, phone + suffix, right))
 
 
-def _structure(part: Part) -> Hashable:
+def _structure(part: ModelPart) -> Hashable:
     """Equal for parts that come down to the very same vectors and matrices."""
     weights = tuple(part.weights) if isinstance(part, HmmState) else ()
     return part if isinstance(part, Numbers) else (weights, *map(_structure, inner_parts(part)))
 
 
-def _places(hmm: Hmm) -> Iterator[tuple[str, Part]]:
+def _places(hmm: Hmm) -> Iterator[tuple[str, ModelPart]]:
     yield "TransP", hmm.matrix
     for number, state in enumerate(hmm.states, 2):
         yield f"State {number}", state

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from hmmdigits.base.errors import suggest
 from hmmdigits.base.messages import some
 from hmmdigits.htk.error_numbers import htk_error, numbered
-from hmmdigits.htk.labels import Label, Transcript, format_labels, names
+from hmmdigits.htk.labels import Label, Labelling, format_labels, names
 from hmmdigits.htk.line_script import LineCommand, read_line_script
 from hmmdigits.htk.mlf import MlfEntry, format_mlf
 from hmmdigits.htk.model_list import format_model_list, split_triphone
@@ -89,18 +89,18 @@ def _phone(name: str) -> str:
     return split_triphone(name)[1]
 
 
-def _renamed(labels: Transcript, new: Iterator[str] | Sequence[str]) -> Transcript:
+def _renamed(labels: Labelling, new: Iterator[str] | Sequence[str]) -> Labelling:
     return tuple(x if x.name == n else replace(x, name=n) for x, n in zip(labels, new, strict=True))
 
 
-def _shown(labels: Transcript, timeless: bool) -> Transcript:
+def _shown(labels: Labelling, timeless: bool) -> Labelling:
     """As in HTK, all the labels have a score if one has."""
     if any(label.score for label in labels):
         labels = tuple(replace(label, score=label.score or 0.0) for label in labels)
     return tuple(replace(x, start=None, end=None) for x in labels) if timeless else labels
 
 
-def _filled(labels: Transcript, name: str) -> Iterator[Label]:
+def _filled(labels: Labelling, name: str) -> Iterator[Label]:
     yield labels[0]
     for before, after in pairwise(labels):
         if before.end is not None and (after.start or 0) - before.end > _SHORTEST_GAP:
@@ -125,7 +125,7 @@ class LabelEditor:
             run = list(group)
             self._steps += [[Change.of(c, script, 1230) for c in run]] if is_change else run
 
-    def edit(self, labels: Transcript, entry: MlfEntry) -> Transcript:
+    def edit(self, labels: Labelling, entry: MlfEntry) -> Labelling:
         """One of an entry's rows of labels, edited."""
         for step in self._steps:
             if labels and isinstance(step, list):
@@ -142,7 +142,7 @@ class LabelEditor:
             line = entry.line_of(word) if word in entry.words else entry.line
             raise htk_error(1232, problem, remedy, entry.path, line)
 
-    def _edited(self, labels: Transcript, command: LineCommand, entry: MlfEntry) -> Transcript:
+    def _edited(self, labels: Labelling, command: LineCommand, entry: MlfEntry) -> Labelling:
         values = command.values
         match command.name:
             case "EX":
@@ -196,7 +196,7 @@ class LabelEditor:
         for n, (phone, span) in enumerate(zip(phones, pairwise(times), strict=True)):
             yield Label(phone, *span) if n else Label(phone, *span, label.score, label.more)
 
-    def _changed(self, labels: Transcript, changes: Sequence[Change]) -> Transcript:
+    def _changed(self, labels: Labelling, changes: Sequence[Change]) -> Labelling:
         edge = next(reversed(self._declared["SB"]), None)
         padded = [edge, *map(self._plain, names(labels)), edge]
         new = [

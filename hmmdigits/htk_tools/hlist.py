@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmmdigits.audio.htk_waveform import TICKS
 from hmmdigits.audio.sound import pcm16
 from hmmdigits.features.htk_kinds import Kind
 from hmmdigits.features.htk_reader import read_features, stored_kind
 from hmmdigits.htk.front_end import target_kind
-from hmmdigits.htk.labels import TICKS
 from hmmdigits.htk.script import ScriptLine
 from hmmdigits.htk_tools.arguments import Arguments, Options, UsageError, tool
 from hmmdigits.htk_tools.data_files import FORMAT_OPTION, Sources
@@ -31,7 +31,7 @@ _OPTIONS: Options = {
 }
 
 
-class _Listed(NamedTuple):
+class _Listing(NamedTuple):
     values: np.ndarray  # (frames, dimension), or (samples, 1)
     period: float
     kind: Kind
@@ -62,19 +62,19 @@ def program(arguments: Arguments) -> None:
     def show(line: ScriptLine) -> None:
         if sources.holds_features(line):
             stored = read_features(line.source)
-            source = _Listed(stored.frames, stored.period, stored_kind(line.source) or stored.kind)
+            source = _Listing(stored.frames, stored.period, stored_kind(line.source) or stored.kind)
         else:
             audio = sources.audio(line)
             format_name = config.text(
                 "SOURCEFORMAT", "WAV" if line.source.lower().endswith(".wav") else "HTK"
             )
-            source = _Listed(
+            source = _Listing(
                 pcm16(audio.samples)[:, None], TICKS / audio.rate, _WAVEFORM, format_name
             )
         target = source._replace(format="HTK")
         if source.kind != _WAVEFORM or kind not in (None, _WAVEFORM):
             features = sources.features(line)
-            target = _Listed(features.frames, features.period, features.kind)
+            target = _Listing(features.frames, features.period, features.kind)
         for text in _listing(arguments, line.source, source, target):
             print(text)
 
@@ -82,7 +82,7 @@ def program(arguments: Arguments) -> None:
     arguments.for_each(arguments.data(0), show)
 
 
-def _listing(arguments: Arguments, name: str, source: _Listed, target: _Listed) -> Iterator[str]:
+def _listing(arguments: Arguments, name: str, source: _Listing, target: _Listing) -> Iterator[str]:
     items, is_audio = int(arguments.number("-i", _ITEMS)), target.kind == _WAVEFORM
     first = int(arguments.number("-s"))
     values = target.values[first : int(arguments.number("-e", len(target.values))) + 1]

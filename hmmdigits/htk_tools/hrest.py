@@ -4,7 +4,7 @@ from hmmdigits.base.jit import prefer_compiled
 from hmmdigits.htk_tools.arguments import Arguments, tool
 from hmmdigits.htk_tools.isolated import ISOLATED_OPTIONS, IsolatedTraining, Reporting
 from hmmdigits.search.forward_backward import WIDE_BEAM
-from hmmdigits.search.joined import JoinedGraphs
+from hmmdigits.search.joined_graphs import JoinedGraphs
 from hmmdigits.training.statistics import accumulate
 
 _OPTIONS = ISOLATED_OPTIONS | {

@@ -9,7 +9,7 @@ from functools import cache
 from hmmdigits.base.files import read_text
 from hmmdigits.base.messages import MAX_WARNED, itemised, plural
 from hmmdigits.htk import score_tables as tables
-from hmmdigits.htk.labels import Transcript
+from hmmdigits.htk.labels import Labelling
 from hmmdigits.htk.mlf import MlfEntry
 from hmmdigits.htk.model_list import split_triphone
 from hmmdigits.htk.patterns import base_name, masked
@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class _Scored:
+class _ScoredFile:
     name: str
     reference: str
     pairs: list[Pair]
@@ -37,7 +37,7 @@ class _Scored:
     empty: bool
 
 
-def _score(arguments: Arguments, files: list[str], references: Transcriptions) -> list[_Scored]:
+def _score(arguments: Arguments, files: list[str], references: Transcriptions) -> list[_ScoredFile]:
     equivalents = {label: same for same, label in arguments.given.get("-e", ())}
     as_htk, depth = "--as-htk" in arguments, max(1, int(arguments.number("-d")))
 
@@ -48,13 +48,13 @@ def _score(arguments: Arguments, files: list[str], references: Transcriptions) -
             label = equivalents.get(label, label)
         return label.upper() if "-c" in arguments else label
 
-    def words(labels: Transcript) -> list[str]:
+    def words(labels: Labelling) -> list[str]:
         return [word for label in labels if (word := counted_as(label.name)) != _IGNORED]
 
-    def one(name: str, said: MlfEntry, heard: Sequence[Transcript]) -> _Scored:
+    def one(name: str, said: MlfEntry, heard: Sequence[Labelling]) -> _ScoredFile:
         choices = (align(words(said.labels), words(h), nist="-n" in arguments) for h in heard)
         pairs = min(choices, key=lambda pairs: Counts.of(pairs).errors)
-        return _Scored(name, references.name_for(name), pairs, Counts.of(pairs), not any(heard))
+        return _ScoredFile(name, references.name_for(name), pairs, Counts.of(pairs), not any(heard))
 
     scored, answered = [], set[str]()
     for entry in (e for path in files for e in label_entries(path, arguments.encoding, as_htk)):
@@ -86,7 +86,7 @@ def _score(arguments: Arguments, files: list[str], references: Transcriptions) -
 
 
 def _report(
-    arguments: Arguments, files: list[str], scored: list[_Scored], listed: list[str]
+    arguments: Arguments, files: list[str], scored: list[_ScoredFile], listed: list[str]
 ) -> Iterator[str]:
     mask, nist_layout, show_files = arguments.text("-k"), "-h" in arguments, "-f" in arguments
     by_speaker = mask is not None

@@ -29,7 +29,7 @@ MAX_ALTERNATIVES = 1000  # Each takes a search of its own.
 _log = logging.getLogger(__name__)
 
 
-class Vite:
+class ViterbiRun:
     """Takes files one by one; `finish` then writes the MLF, if there is one."""
 
     def __init__(self, arguments: Arguments) -> None:
@@ -190,7 +190,7 @@ def program(arguments: Arguments) -> None:
     if ("-a" in arguments) == ("-w" in arguments):
         raise UsageError("Give either -w NETWORK to decode, or -a to align.")
     lines = arguments.data(2)
-    vite = Vite(arguments)
+    vite = ViterbiRun(arguments)
     arguments.for_each(
         lines, lambda line: arguments.trace(f"File: {line.name}\n{vite.recognise(line)}")
     )

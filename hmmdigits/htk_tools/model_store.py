@@ -8,7 +8,7 @@ from hmmdigits.base.files import StrPath, check_writable
 from hmmdigits.htk.config import Config
 from hmmdigits.htk.error_numbers import htk_error, numbered
 from hmmdigits.htk.model_list import read_model_list
-from hmmdigits.htk.model_set import Hmm, Macro, ModelSet, Part, htk_order, inner_parts
+from hmmdigits.htk.model_set import Hmm, Macro, ModelPart, ModelSet, htk_order, inner_parts
 from hmmdigits.htk.model_writer import ModelWriter
 from hmmdigits.htk.models import ModelReader
 from hmmdigits.htk_tools.arguments import Arguments, Options
@@ -68,7 +68,7 @@ class ModelStore:
         self._files = list(map(Path, arguments.each("-H")))
         self._shared = (self._files or [_NEW_FILE])[0]  # Where new macros go.
         self._extension: str | None = None
-        self._unlisted: set[Part] = set()
+        self._unlisted: set[ModelPart] = set()
         if folder := arguments.text("-M"):
             with numbered(7011):  # Found out now, and not after the training.
                 check_writable(Path(folder, _NEW_FILE))
@@ -127,7 +127,7 @@ class ModelStore:
                 homes[part] = shared if together or home is None else home
             elif home is None:
                 homes[part] = Path(models.macros[part].name)
-        files: dict[Path, list[Part]] = {file: [] for file in [*self._files, shared]}
+        files: dict[Path, list[ModelPart]] = {file: [] for file in [*self._files, shared]}
         for part, home in homes.items():
             files.setdefault(home or shared, []).append(part)
         for part in self._unlisted:  # HTK drops these, but writing over a file must lose nothing.
@@ -143,7 +143,7 @@ class ModelStore:
         folder = self._arguments.text("-M")
         return Path(folder, file.name) if folder else file
 
-    def _write(self, files: Mapping[Path, Sequence[Part]]) -> None:
+    def _write(self, files: Mapping[Path, Sequence[ModelPart]]) -> None:
         macros, config = self.models.macros, self._config
         binary = "-B" in self._arguments or config.flag("SAVEBINARY")
         order = config.byte_order("NATURALWRITEORDER")
@@ -152,9 +152,9 @@ class ModelStore:
         if len(targets) < len(files):
             problem = "two of the files that were read have the same name, so one would be lost."
             raise htk_error(7011, problem, "Rename one.", self._arguments.text("-M"))
-        written: set[Part] = set()
+        written: set[ModelPart] = set()
 
-        def needed(parts: Iterable[Part]) -> list[Part]:
+        def needed(parts: Iterable[ModelPart]) -> list[ModelPart]:
             """Those that are not yet written, with any later macros that they use."""
             found = []
             for part in parts:
@@ -163,7 +163,7 @@ class ModelStore:
                     found += needed(inner_parts(part)) + [part] * (part in macros)
             return found
 
-        def place(part: Part) -> tuple[int, int]:
+        def place(part: ModelPart) -> tuple[int, int]:
             return _LEVELS.get(macros[part].letter, 0), htk_order(macros[part].name)
 
         with numbered(7011):

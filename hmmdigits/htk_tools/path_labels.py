@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hmmdigits.htk.labels import TICKS, Label, Transcript
+from hmmdigits.audio.htk_waveform import TICKS
+from hmmdigits.htk.labels import Label, Labelling
 from hmmdigits.htk.model_list import split_triphone
 from hmmdigits.htk.slf import Lattice, Link, Node
 from hmmdigits.language.lexicon import Lexicon
@@ -22,7 +23,7 @@ class LabelStyle:
     states: bool = False
     letters: str = ""
 
-    def labels(self, path: Path, period: int) -> Transcript:
+    def labels(self, path: Path, period: int) -> Labelling:
         """A path's labels, for frames `period` ticks apart."""
         inset = period // 2 if "C" in self.letters else 0
         labels = []

@@ -14,7 +14,7 @@ MAX_SIZE = 200_000  # Words and groups, written out. This many take about two se
 
 _LAST = -1  # Names the junction at the end of a choice.
 
-Split = Callable[[str], Sequence[str]]  # The words that a written word stands for.
+WordSplitter = Callable[[str], Sequence[str]]  # The words that a written word stands for.
 
 
 class RuleReference(NamedTuple):
@@ -61,9 +61,9 @@ class WrittenGrammar:
     source: StrPath
     rules: Mapping[str, Expression] = field(default_factory=dict)
 
-    def network(self, split: Split | None = None, max_size: int = MAX_SIZE) -> WordNetwork:
+    def network(self, split: WordSplitter | None = None, max_size: int = MAX_SIZE) -> WordNetwork:
         """Its sentences. Those in one choice share the nodes of their beginnings and endings."""
-        layout = _Layout(self, cache(split) if split else lambda word: (word,), max_size)
+        layout = _NetworkBuilder(self, cache(split) if split else lambda word: (word,), max_size)
         try:
             return tidy(*layout.run(), 0, 1)
         except ValueError:
@@ -71,10 +71,10 @@ class WrittenGrammar:
             raise InputError(problem, "Give each rule a way to end.", self.source) from None
 
 
-class _Layout:
+class _NetworkBuilder:
     """Lays each item between empty nodes, adding no arc into the first or out of the second."""
 
-    def __init__(self, grammar: WrittenGrammar, split: Split, max_size: int) -> None:
+    def __init__(self, grammar: WrittenGrammar, split: WordSplitter, max_size: int) -> None:
         self._grammar, self._split, self._max_size = grammar, split, max_size
         self._size = 0
         self._nodes: list[str | None] = [None, None]

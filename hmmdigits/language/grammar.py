@@ -4,7 +4,7 @@ import re
 
 from hmmdigits.base.errors import LimitError
 from hmmdigits.base.files import StrPath, read_text
-from hmmdigits.language.expression import MAX_SIZE, Split, WrittenGrammar
+from hmmdigits.language.expression import MAX_SIZE, WordSplitter, WrittenGrammar
 from hmmdigits.language.network import WordNetwork
 
 MAX_BYTES = 2**20  # About the text of MAX_SIZE words.
@@ -22,14 +22,17 @@ def is_grammar_text(text: str) -> bool:
 
 
 def read_grammar(
-    path: StrPath, encoding: str | None = None, split: Split | None = None
+    path: StrPath, encoding: str | None = None, split: WordSplitter | None = None
 ) -> WordNetwork:
     """Read a grammar file."""
     return parse_grammar(read_text(path, encoding, MAX_BYTES), path, split)
 
 
 def parse_grammar(
-    text: str, source: StrPath = "grammar", split: Split | None = None, max_size: int = MAX_SIZE
+    text: str,
+    source: StrPath = "grammar",
+    split: WordSplitter | None = None,
+    max_size: int = MAX_SIZE,
 ) -> WordNetwork:
     """Build the network of a grammar's text; `source` names it in errors."""
     return written_grammar(text, source).network(split, max_size)

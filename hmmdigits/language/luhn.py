@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from hmmdigits.language.network import WordNetwork, tidy
 
-_BASE = 10
+_BASE = 10  # The check is on decimal digits.
 
 
 def _value(digit: str, to_come: int) -> int:

@@ -150,10 +150,10 @@ ENDINGS = {
 }
 
 
-class _Reading(NamedTuple):
+class _NumberParse(NamedTuple):
     """One way to read the words so far, as a chain back to the first."""
 
-    before: "_Reading | None"
+    before: "_NumberParse | None"
     form: NumberForm
     rule: FormRule
 
@@ -167,13 +167,13 @@ def digits_of(forms: Sequence[NumberForm | None]) -> list[str | None]:
 
 
 def _longest_number(forms: Sequence[NumberForm | None], first: int) -> list[str]:
-    readings: dict[Stage, _Reading | None] = {Stage.START: None}
+    readings: dict[Stage, _NumberParse | None] = {Stage.START: None}
     best, zeros = None, ""
     for index in range(first, len(forms)):
         if not readings or (form := forms[index]) is None:
             break
         readings = {
-            rule.stage: _Reading(reading, form, rule)
+            rule.stage: _NumberParse(reading, form, rule)
             for stage, reading in readings.items()
             for rule in RULES[stage].get(form.role, ())
         }

@@ -13,10 +13,10 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmdigits.acoustic.hearing import Scored, check_rate, hear
 from hmmdigits.acoustic.model import Model
 from hmmdigits.acoustic.model_file import DEFAULT_MODEL, load_model, save_model
 from hmmdigits.acoustic.scorer import Piece
+from hmmdigits.acoustic.source_scores import Scored, check_rate, score_sources
 from hmmdigits.audio.sound import Audio
 from hmmdigits.base import jit
 from hmmdigits.base.errors import InputError, LimitError
@@ -140,12 +140,16 @@ class Recognizer:
         return Sentences(self.judge)
 
     def _decode_batch(self, sources: Sequence[Source]) -> list[Result | InputError]:
-        return [self.judge.recognise(scored) for scored in hear(self.model, sources)]
+        return [self.judge.recognise(scored) for scored in score_sources(self.model, sources)]
 
     def _hear_whole(
         self, audio: Source | ArrayLike | Scored, rate: float | None, limit: float = math.inf
     ) -> tuple[Recording, list[Piece]]:
-        heard = [audio] if isinstance(audio, Scored) else hear(self.model, [as_source(audio, rate)])
+        heard = (
+            [audio]
+            if isinstance(audio, Scored)
+            else score_sources(self.model, [as_source(audio, rate)])
+        )
         ((recording, lazy),) = heard
         pieces = list(takewhile(lambda _: recording.seconds <= limit, lazy))
         if recording.seconds > limit:

@@ -21,14 +21,13 @@ def facts(model: Model) -> dict[str, object]:
     """What `hmmdigits info` prints."""
     front_end, past, search = model.front_end, model.provenance, model.search
     cut = "cut at pauses and normalised" if front_end.sturdy else "as HTK computes them"
-    own = f"{front_end.dimension} {front_end.kind.upper()}"
     return {
         "recipe": past.recipe,
         "language": model.vocabulary.language,
         "words": [model.vocabulary.output(word) for word in model.vocabulary.words],
         "grammar": model.grammar_name,
         "rate": front_end.rate,
-        "features": f"{own if model.scorer.uses_gaussians else 'a network'}, {cut}",
+        "features": f"{model.scorer.describe_features(front_end)}, {cut}",
         "size": size(model),
         "word_penalty": search.word_penalty,
         "min_confidence": search.min_confidence,

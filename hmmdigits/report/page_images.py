@@ -12,9 +12,11 @@ from hmmdigits.audio.sound import Audio, pcm16, resample
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import measure
 
+# The band that every recording has, in frames close enough to show a short word's detail.
 _BANDS = FrontEnd(rate=8000, filters=56, shift_ms=5, power=True, remove_offset=True)
 _MOST_COLUMNS, _SHADES = 600, 32  # As fine as the page shows; more would only make it larger.
 _RANGE_DB = 60  # From a vowel down to a quiet room.
+# From quiet to loud. Each is lighter than the last, so the picture also reads in grey.
 _COLOURS = [(16, 20, 42), (29, 62, 110), (17, 138, 140), (150, 214, 130), (255, 246, 190)]
 _PLAYED_RATE = 16_000  # All of speech, in a third of the bytes of 48 kHz.
 

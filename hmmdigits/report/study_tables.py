@@ -1,11 +1,11 @@
 """The study's tables."""
 
 from hmmdigits.classify.classifiers import NAMES
-from hmmdigits.classify.study import Outcome, Study
+from hmmdigits.classify.study import ClassifierResult, Study
 from hmmdigits.report.tables import print_table
 
 
-def _word_cells(outcome: Outcome, word: str) -> list[str]:
+def _word_cells(outcome: ClassifierResult, word: str) -> list[str]:
     accuracy, rivals = outcome.of_word(word)
     return ["-" if accuracy is None else f"{accuracy:.1f}", ", ".join(rivals) or "-"]
 

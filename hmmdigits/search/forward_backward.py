@@ -21,7 +21,7 @@ from hmmdigits.base.jit import inlined
 from hmmdigits.base.lanes import LANES, add_multiple, largest, load, rows, store, widened
 from hmmdigits.base.machine_code import bare_kernel
 from hmmdigits.search.graph import Graph
-from hmmdigits.search.joined import JoinedGraphs
+from hmmdigits.search.joined_graphs import JoinedGraphs
 from hmmdigits.search.tiles import Tiles, first_slot, given_tiles, open_tiles, score_slot
 from hmmdigits.search.trellis import UNREACHABLE
 

@@ -24,7 +24,7 @@ from hmmdigits.language.lexicon import Lexicon, Pronunciation
 from hmmdigits.language.network import WordNetwork
 from hmmdigits.search.trellis import survey
 
-MAX_NODES = 2_000_000
+MAX_NODES = 2_000_000  # It bounds the memory and the time that one grammar can ask for.
 
 _IN, _OUT = -1, -2  # A fragment's connections to the graph round it.
 

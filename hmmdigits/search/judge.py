@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmdigits.acoustic.hearing import Scored
 from hmmdigits.acoustic.scorer import Piece
+from hmmdigits.acoustic.source_scores import Scored
 from hmmdigits.base.errors import InputError
 from hmmdigits.features.recordings import Recording
 from hmmdigits.language.network import WordNetwork, linear

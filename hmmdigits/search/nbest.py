@@ -17,7 +17,7 @@ from hmmdigits.search.viterbi import WeightedGraph
 _BEAMS = (200.0, 1000.0, 5000.0, np.inf)  # For timing a sentence. The first nearly always does.
 _ROUNDING = 1e-3  # Two searches add up one path's score in different orders.
 _SCATTER = 40_503  # Odd, so that near keys get distant places in a table of a power of two.
-_FREE = -1
+_FREE = -1  # Marks a place in that table with no key, since no key is -1.
 # The table's first size goes by the tokens of each frame, up to some megabytes. If it gets half
 # full, the search starts again with a larger one.
 _PLACES_A_TOKEN, _FIRST_PLACES = 8, 2**18

@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from hmmdigits.server.refusals import QUOTED, Refusal
-from hmmdigits.server.server_settings import Settings, address_of, is_loopback
+from hmmdigits.server.server_settings import ServerSettings, address_of, is_loopback
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^\[\]:/@\s]+))(?::\d{1,5})?")
 _PUBLIC = re.compile(r"/(health|try|static/[\w.-]+)?")  # A browser sends no token for a page.
@@ -30,7 +30,7 @@ _HEADERS = {
 }
 
 
-def _check_host(host: str, settings: Settings) -> None:
+def _check_host(host: str, settings: ServerSettings) -> None:
     """Another site can point its own name at this address, so unknown names are refused."""
     match = _HOST.fullmatch(host)
     name = match[1] or match[2] if match else ""
@@ -70,7 +70,7 @@ def _check_token(request: web.Request, token: str) -> None:
         raise Refusal(401, "the token is missing or wrong.", remedy)
 
 
-def guard(settings: Settings) -> Middleware:
+def guard(settings: ServerSettings) -> Middleware:
     """Refuse requests for other hosts, from other sites' pages, or without the token."""
 
     @web.middleware
@@ -91,7 +91,9 @@ def guard(settings: Settings) -> Middleware:
     return check
 
 
-def headers(settings: Settings) -> Callable[[web.Request, web.StreamResponse], Awaitable[None]]:
+def headers(
+    settings: ServerSettings,
+) -> Callable[[web.Request, web.StreamResponse], Awaitable[None]]:
     """Keep pages from being framed, cached or loading from elsewhere; let allowed sites read."""
 
     async def add(request: web.Request, response: web.StreamResponse) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 from aiohttp import web
 
 from hmmdigits.audio.raw import checked_encoding
-from hmmdigits.audio.sound import MAX_RATE, MIN_RATE
+from hmmdigits.audio.sound import MAX_RATE, MIN_RATE, TELEPHONE_RATE
 from hmmdigits.language.named import ClientGrammar
 from hmmdigits.language.vocabulary import Vocabulary
 from hmmdigits.recognizer.recognizer import Recognizer
@@ -20,7 +20,6 @@ N = TypeVar("N", int, float)
 
 MAX_NBEST = 20  # Each alternative is one more search, and clients share the cores.
 SHARED = ("grammar", "phrase", "min_confidence", "nbest", "numerals", "page", "rate", "encoding")
-TELEPHONE_RATE = 8000  # Of mu-law and A-law; also Vosk's default, on which Asterisk relies.
 
 _KEPT = 32  # Compiled grammars: more than the prompts of one application.
 _MAX_PAUSE_SECONDS = 10.0  # Nobody waits longer inside one number.

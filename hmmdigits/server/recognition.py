@@ -25,9 +25,9 @@ from hmmdigits.server.parameters import (
     number,
 )
 from hmmdigits.server.refusals import Refusal, answer, check_query, dumps
-from hmmdigits.server.server_settings import Settings
+from hmmdigits.server.server_settings import ServerSettings
 from hmmdigits.server.site import Site
-from hmmdigits.server.sockets import Line, Sockets, UnknownMessage
+from hmmdigits.server.sockets import ClientSocket, Sockets, UnknownMessage
 from hmmdigits.server.vosk import VoskCall
 
 _BROWSER_RATE = 48_000  # Most microphones' rate.
@@ -35,7 +35,7 @@ _PREVIEW_RATE = 8000  # The page's picture ends at 4 kHz.
 _BLOCK_BYTES = 2**16  # Small, so that audio over the limit is refused before it fills memory.
 
 
-def recognition_site(recognizer: Recognizer, settings: Settings) -> Site:
+def recognition_site(recognizer: Recognizer, settings: ServerSettings) -> Site:
     """The server, with the model loaded and its loops compiled."""
     site = Site(settings, "listen.html")
     service = Service(site)
@@ -122,7 +122,7 @@ class Service:
         streaming = Streaming.of(request)
         listener = await asyncio.to_thread(StreamListener, recognizer, streaming, wording.nbest)
 
-        async def talk(line: Line) -> None:
+        async def talk(line: ClientSocket) -> None:
             async for message in line:
                 if isinstance(message, bytes):
                     async for heard in line.hear(listener, message):

@@ -19,7 +19,7 @@ from hmmdigits.language.shipped import digit_words, language_code, number_words
 from hmmdigits.server.parameters import number
 from hmmdigits.server.recognition import Service
 from hmmdigits.server.refusals import QUOTED, Refusal, answer, check_query, failure, flag
-from hmmdigits.server.server_settings import Settings
+from hmmdigits.server.server_settings import ServerSettings
 from hmmdigits.server.site import Site, static_file
 from hmmdigits.server.take_judge import judge_take
 from hmmdigits.server.tryout import Tryout
@@ -54,7 +54,7 @@ def choose_prompts(language: str | None, words: Sequence[str]) -> dict[str, str 
 
 
 def recording_site(
-    folder: Path, prompts: dict[str, str | None], takes: int, settings: Settings
+    folder: Path, prompts: dict[str, str | None], takes: int, settings: ServerSettings
 ) -> Site:
     """A server that has each speaker say each prompt `takes` times, and saves them in `folder`."""
     limits = replace(settings.limits, audio_seconds=MAX_TAKE_SECONDS, upload_bytes=MAX_TAKE_BYTES)

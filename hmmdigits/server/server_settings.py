@@ -55,7 +55,7 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class ServerSettings:
     """One that would let other computers in without a token cannot be made."""
 
     host: str = "127.0.0.1"

@@ -17,7 +17,7 @@ from hmmdigits.base.errors import InputError
 from hmmdigits.server.access import guard, headers, is_websocket
 from hmmdigits.server.connections import Connections
 from hmmdigits.server.refusals import answer, explain
-from hmmdigits.server.server_settings import Settings, address_of, is_loopback
+from hmmdigits.server.server_settings import ServerSettings, address_of, is_loopback
 from hmmdigits.server.uploads import Uploads
 
 _STATIC = Path(__file__).with_name("static")
@@ -55,7 +55,7 @@ async def _health(_: web.Request) -> web.Response:
 class Site:
     """A guarded application with `page` at `/`. Add routes to `app`, then `run` it."""
 
-    def __init__(self, settings: Settings, page: str) -> None:
+    def __init__(self, settings: ServerSettings, page: str) -> None:
         self.settings = settings
         self._connections = Connections(settings.limits)
         self.uploads = Uploads(settings.limits, self._connections)

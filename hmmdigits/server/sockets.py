@@ -26,7 +26,7 @@ class UnknownMessage(InputError):
     """Text that is no part of the socket's protocol."""
 
 
-class Line:
+class ClientSocket:
     """One client's open socket. It must keep sending audio, so a trickle cannot hold a place.
 
     Only time spent waiting for the client counts against it, and not the server's own work.
@@ -76,7 +76,7 @@ class Line:
                 self._unrewarded, self._patience = 0, self._idle
 
 
-Talk = Callable[[Line], Awaitable[None]]
+Talk = Callable[[ClientSocket], Awaitable[None]]
 
 
 class Sockets:
@@ -122,7 +122,7 @@ class Sockets:
     ) -> tuple[WSCloseCode, InputError | None]:
         idle = self._limits.idle_seconds
         try:
-            await talk(Line(socket, idle))
+            await talk(ClientSocket(socket, idle))
         except TimeoutError:
             problem = f"less than a second of audio came in {idle:g} s."
             return WSCloseCode.POLICY_VIOLATION, InputError(problem)

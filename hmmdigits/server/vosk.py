@@ -14,21 +14,14 @@ from typing import Annotated, Any
 import msgspec
 from aiohttp import web
 
-from hmmdigits.audio.sound import checked_rate
+from hmmdigits.audio.sound import TELEPHONE_RATE, checked_rate
 from hmmdigits.base.errors import InputError
 from hmmdigits.language.named import ClientGrammar
 from hmmdigits.recognizer.stream import Update
 from hmmdigits.search.results import Result
 from hmmdigits.server.listener import Delivery, StreamListener, delayed, joined
-from hmmdigits.server.parameters import (
-    MAX_NBEST,
-    TELEPHONE_RATE,
-    Expectation,
-    Recognizers,
-    Streaming,
-    Wording,
-)
-from hmmdigits.server.sockets import Line, UnknownMessage
+from hmmdigits.server.parameters import MAX_NBEST, Expectation, Recognizers, Streaming, Wording
+from hmmdigits.server.sockets import ClientSocket, UnknownMessage
 
 _PAUSE_SECONDS = 1.0  # Clients act on the first result, so it waits for a number's next group.
 _UNKNOWN = "[unk]"
@@ -76,6 +69,7 @@ class VoskCall:
     def __init__(self, request: web.Request, recognizers: Recognizers) -> None:
         self._recognizers, self._expectation = recognizers, Expectation.of(request)
         self._wording = Wording.of(request, recognizers.default.model.vocabulary)
+        # That rate is Vosk's default, on which Asterisk relies.
         self._streaming = Streaming.of(request, TELEPHONE_RATE, _PAUSE_SECONDS)
         self._with_words, self._unknown = True, ""
         self._listener: StreamListener | None = None
@@ -86,7 +80,7 @@ class VoskCall:
         """Refuse a wrong address while an HTTP status can still say so."""
         await self._recognizers.expecting(self._expectation)
 
-    async def talk(self, line: Line) -> None:
+    async def talk(self, line: ClientSocket) -> None:
         """Answer each message but `config` with exactly one reply."""
         async for message in line:
             command = _command(message) if isinstance(message, str) else _Command()

@@ -10,7 +10,7 @@ from hmmdigits.language.lexicon import Lexicon
 from hmmdigits.language.network import linear
 from hmmdigits.search.forward_backward import BEAM, WIDE_BEAM
 from hmmdigits.search.graph import Compiler
-from hmmdigits.search.joined import JoinedGraphs
+from hmmdigits.search.joined_graphs import JoinedGraphs
 from hmmdigits.training.flat import moments
 from hmmdigits.training.shards import Shard
 from hmmdigits.training.statistics import Statistics, accumulate

@@ -10,15 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from hmmdigits.base.errors import InputError
-from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.corpus.utterance import Transcript, Utterance
 from hmmdigits.features.remembered import open_once
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.stretches import stretch_vectors
 
-Transcript = tuple[str, ...]
 
-
-class Rows:
+class SpilledArray:
     """An array that waits in a file if it is given a folder, so memory stays bounded."""
 
     def __init__(self, array: np.ndarray, folder: Path | None) -> None:
@@ -41,8 +39,8 @@ class Shard:
     """Some recordings' frames, end to end; equal transcripts are neighbours."""
 
     transcripts: list[Transcript]  # In the model's words.
-    vectors: Rows
-    report: "Report"
+    vectors: SpilledArray
+    report: "ShardReport"
 
     @property
     def lengths(self) -> list[int]:
@@ -53,7 +51,7 @@ class Shard:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class ShardReport:
     """What reading a shard found."""
 
     seconds: float
@@ -85,13 +83,13 @@ def read_shard(
             silent = InputError("no sound stands out in it.", "Record it again.", recording.name)
             problems.append(recording.error or silent)
     prints = {recordings[n].fingerprint for n in kept}
-    report = Report(seconds, +rates, kept, lengths, problems, prints)
+    report = ShardReport(seconds, +rates, kept, lengths, problems, prints)
     frames = np.concatenate(
         stretch_vectors(front_end, stretches) or [np.zeros((0, front_end.dimension), "f")]
     )
-    return Shard([transcripts[n] for n in kept], Rows(frames, folder), report)
+    return Shard([transcripts[n] for n in kept], SpilledArray(frames, folder), report)
 
 
-def report_of(shard: Shard) -> Report:
+def report_of(shard: Shard) -> ShardReport:
     """What to bring back from a worker."""
     return shard.report

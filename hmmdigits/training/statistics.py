@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hmmdigits.acoustic.hmms import HmmSet
 from hmmdigits.base.lanes import aligned
 from hmmdigits.search.forward_backward import BEAM, WIDE_BEAM, add_to_sums
-from hmmdigits.search.joined import JoinedGraphs
+from hmmdigits.search.joined_graphs import JoinedGraphs
 
 _NEGLIGIBLE = 4.54e-5  # Frames' worth: exp(-10). Nearly empty components then agree with HERest's.
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+# These ranges are far past any real recipe's. They only keep out slips and infinity.
 _Passes = Annotated[int, Meta(ge=0, le=1000)]
 _States = Annotated[int, Meta(ge=1, le=100)]
 _Amount = Annotated[float, Meta(ge=0, le=1e12)]

@@ -9,18 +9,17 @@ import numpy as np
 
 from hmmdigits.acoustic.model import Model
 from hmmdigits.base.errors import InputError
-from hmmdigits.corpus.utterance import Utterance
+from hmmdigits.corpus.utterance import Transcript, Utterance
 from hmmdigits.features.encoder import Encoder, encode_once
 from hmmdigits.features.recordings import batches
 from hmmdigits.features.remembered import open_once
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.stretches import Stretch
 from hmmdigits.search.decoder import Decoder
-from hmmdigits.training.shards import Transcript
 from hmmdigits.training.trainer import Trainer
 
 
-class _Listed(NamedTuple):
+class _SizedUtterance(NamedTuple):
     utterance: Utterance
     words: Transcript
     frames: int
@@ -52,7 +51,7 @@ def encoded(
     return found
 
 
-def _read(batch: Sequence[_Listed], encoder: Encoder, model: Model) -> list[Take]:
+def _read(batch: Sequence[_SizedUtterance], encoder: Encoder, model: Model) -> list[Take]:
     """Those that the model's Gaussians can align."""
     recordings, decoder = (
         open_once(model.front_end, [own.utterance for own in batch]),
@@ -72,7 +71,7 @@ def _read(batch: Sequence[_Listed], encoder: Encoder, model: Model) -> list[Take
     return takes
 
 
-def _sample(listed: Sequence[_Listed], frames: float) -> list[_Listed]:
+def _sample(listed: Sequence[_SizedUtterance], frames: float) -> list[_SizedUtterance]:
     """About so many frames, shared evenly among the words and then among the speakers."""
     turns, ranks = Counter[object](), []
     for own in listed:
@@ -92,7 +91,7 @@ def read_takes(trainer: Trainer, model: Model, encoder: Encoder, seconds: float)
     """Encode a sample of the training data."""
     data = trainer.data
     listed = [
-        _Listed(utterance, data.resolved[utterance.words], frames)
+        _SizedUtterance(utterance, data.resolved[utterance.words], frames)
         for utterance, frames in zip(data.utterances, data.lengths, strict=True)
     ]
     chosen = _sample(listed, seconds / model.front_end.frame_seconds)

@@ -17,9 +17,10 @@ from hmmdigits.features.tdnn import RowLayout, Tdnn
 from hmmdigits.training.descent import Descent, cosine_entropy, gradients, rounded
 from hmmdigits.training.takes import Take
 
+# Adam's highest rate, and the updates in which it rises. A higher one forgets more of pretraining.
 _RATE, _WARM_UP = 5e-4, 10
 _FROZEN_BLOCKS = 3  # Tuning the lowest blocks too takes a quarter more time, and gains nothing.
-_BATCH_FRAMES = 1000
+_BATCH_FRAMES = 1000  # Ten seconds of sound. More would steady each update, and slow it.
 _VARIETY = 18  # Generated sounds of each sort; the network has met thousands already.
 
 

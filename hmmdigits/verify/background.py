@@ -11,7 +11,7 @@ from hmmdigits.base import archive
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import StrPath
 from hmmdigits.verify.bands import Band
-from hmmdigits.verify.frames import Layout
+from hmmdigits.verify.frames import VectorLayout
 
 VERSION = 2
 DEFAULT_FALSE_ACCEPTS = 0.75  # Per cent; under 1 with room for the error of its measurement.
@@ -56,7 +56,7 @@ class Cohort:
         return float(np.interp(np.log(false_accepts), np.log(FALSE_ACCEPTS), self.thresholds))
 
 
-def cohort_name(layout: Layout, band: Band) -> str:
+def cohort_name(layout: VectorLayout, band: Band) -> str:
     """Its key in a background."""
     return f"{band.name.lower()} {layout.name}"
 
@@ -67,7 +67,7 @@ class Background:
 
     cohorts: dict[str, Cohort]
 
-    def cohort(self, layout: Layout, band: Band) -> Cohort:
+    def cohort(self, layout: VectorLayout, band: Band) -> Cohort:
         return self.cohorts[cohort_name(layout, band)]
 
     def save(self, folder: StrPath) -> None:

@@ -18,7 +18,7 @@ from hmmdigits.verify.background import (
 )
 from hmmdigits.verify.bands import Band
 from hmmdigits.verify.comparison import MIN_TRIAL_FRAMES, Probes, Template
-from hmmdigits.verify.frames import IN_CONTEXT, SPOKEN, WITH_DELTAS, Layout, Run, spread
+from hmmdigits.verify.frames import IN_CONTEXT, SPOKEN, WITH_DELTAS, Run, VectorLayout, spread
 from hmmdigits.verify.lines import through
 from hmmdigits.verify.speech import Speech
 from hmmdigits.verify.voice import Enrolled, Voice, in_noise, runs_of, sample_vectors
@@ -55,7 +55,7 @@ def _scatter(vectors: np.ndarray, mean: np.ndarray, transform: np.ndarray) -> np
     return steps.T @ steps / len(steps)
 
 
-def _train_cohort(people: Sequence[Speech], layout: Layout, band: Band) -> Cohort:
+def _train_cohort(people: Sequence[Speech], layout: VectorLayout, band: Band) -> Cohort:
     runs = [runs_of(own.within(band)) for own in people if own.frames(band) >= _LEAST_VECTORS]
     quiet, noisy, echoed = (
         [sample_vectors(own, layout, band, how, turn) for turn, own in enumerate(runs)]
@@ -99,7 +99,7 @@ def train_background(people: Iterable[Sequence[Audio]]) -> Background:
 class _AsVersion1(Voice):
     """A voice with no more than a store of version 1 would have of it."""
 
-    layout: ClassVar[Layout] = WITH_DELTAS
+    layout: ClassVar[VectorLayout] = WITH_DELTAS
     pitch: ClassVar[None] = None  # type: ignore[assignment]
 
     def vectors(self, band: Band) -> list[np.ndarray]:

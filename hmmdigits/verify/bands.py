@@ -18,7 +18,7 @@ HERTZ = centre_frequencies(FRONT_END)
 # Parts of the spectrum in hertz, and the decibels against the telephone band under which each is
 # empty. The window and mu-law's noise leak about -45 dB into an empty part.
 _TREBLE = (6000, 7200, -33)
-_TELEPHONE_ENDS = (340, 700, -30), (2400, 3200, -36)
+_TELEPHONE_ENDS = (340, 700, -30), (2400, 3200, -36)  # Just inside its pass band.
 _NOISE_QUANTILE, _NOISE_MEAN = 0.1, 2  # Steady noise has a mean of about twice this quantile.
 _MOST = 2 / 3  # With less of the speech, a wider band would lack too many of the words.
 

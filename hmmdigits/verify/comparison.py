@@ -13,7 +13,7 @@ import numpy as np
 
 from hmmdigits.verify.background import Background, Cohort, directions
 from hmmdigits.verify.bands import Band
-from hmmdigits.verify.frames import Layout, speech_vectors, warp
+from hmmdigits.verify.frames import VectorLayout, speech_vectors, warp
 from hmmdigits.verify.speech import Speech
 from hmmdigits.verify.voice import Enrolled
 
@@ -65,7 +65,9 @@ class Probes:
     counts: np.ndarray  # (trials,) how many of the vectors each has
 
     @classmethod
-    def of(cls, trials: Sequence[Speech], cohort: Cohort, layout: Layout, band: Band) -> "Probes":
+    def of(
+        cls, trials: Sequence[Speech], cohort: Cohort, layout: VectorLayout, band: Band
+    ) -> "Probes":
         made = [
             [speech_vectors(piece.run, layout, band, STRIDE) for piece in own.within(band)]
             for own in trials
@@ -126,7 +128,7 @@ class Trials:
         self._bands = np.array(
             [s.band if s.frames() >= MIN_TRIAL_FRAMES else Band.NONE for s in speech]
         )
-        self._probes: dict[tuple[Layout, Band, bytes], Probes] = {}
+        self._probes: dict[tuple[VectorLayout, Band, bytes], Probes] = {}
 
     def margins(self, voice: Enrolled, false_accepts: float) -> np.ndarray:
         """How far each trial's score is over its threshold; NO_SPEECH where there is none."""

@@ -12,7 +12,7 @@ from hmmdigits.verify import records
 VERSION = 2
 
 _APPLICATION = int.from_bytes(b"hmmd")
-_OWNER_ONLY = 0o600
+_OWNER_ONLY = 0o600  # Voices and hashed PINs are personal data.
 _WAIT_SECONDS = 30  # For another process's change, which takes milliseconds.
 # A new store is made as version 1 and then migrated, so that there is only one path.
 _SCHEMA_1 = (

@@ -47,7 +47,7 @@ def _bell(centre: float, width: float) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class VectorLayout:
     """What a vector is made of. Each block is the cepstra, filtered over time."""
 
     name: str
@@ -59,7 +59,7 @@ class Layout:
 
 
 # The frame, and the steps from it to 50 and 100 ms before and after.
-IN_CONTEXT = Layout(
+IN_CONTEXT = VectorLayout(
     "context",
     np.array(
         [
@@ -74,7 +74,7 @@ IN_CONTEXT = Layout(
     mean_level=0.003,
 )
 # The frame and its deltas, which is all that a store of version 1 has.
-WITH_DELTAS = Layout(
+WITH_DELTAS = VectorLayout(
     "deltas",
     np.array([_LAGS == 0, _LAGS * (np.abs(_LAGS) <= 2) / 10], np.float32),
     (range(1, 20), range(14)),
@@ -122,7 +122,7 @@ def _scaled(run: Run, band: Band) -> np.ndarray:
     return powers / powers[run.loudness(band).argmax()].sum()
 
 
-def _vectors(run: Run, layout: Layout, band: Band, at: np.ndarray) -> np.ndarray:
+def _vectors(run: Run, layout: VectorLayout, band: Band, at: np.ndarray) -> np.ndarray:
     basis = cepstral_basis(band)[:, : layout.orders[0].stop]
     cepstra = np.log(_scaled(run, band) + np.float32(_FLOOR)) @ basis
     blocks = layout.taps @ cepstra.take(at[:, None] + _LAGS, axis=0, mode="clip")
@@ -133,7 +133,7 @@ def _vectors(run: Run, layout: Layout, band: Band, at: np.ndarray) -> np.ndarray
 
 
 def speech_vectors(
-    run: Run, layout: Layout, band: Band, stride: int = 1
+    run: Run, layout: VectorLayout, band: Band, stride: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """The vector and the weight of every `stride`th frame of speech."""
     weights = speech_weights(run, band)
@@ -141,14 +141,14 @@ def speech_vectors(
     return _vectors(run, layout, band, at), weights[at]
 
 
-def noise_vectors(run: Run, layout: Layout, band: Band) -> np.ndarray:
+def noise_vectors(run: Run, layout: VectorLayout, band: Band) -> np.ndarray:
     """The vectors of what can be heard between the words."""
     heard = (run.odds < _UNSPOKEN) & (_scaled(run, band).sum(axis=1) > _AUDIBLE)
     return _vectors(run, layout, band, np.flatnonzero(heard))
 
 
 @cache
-def warp(layout: Layout, band: Band, factor: float) -> np.ndarray:
+def warp(layout: VectorLayout, band: Band, factor: float) -> np.ndarray:
     """The linear map of vectors that scales the frequency axis, as another vocal tract would."""
     hertz, basis = HERTZ[band.filters], cepstral_basis(band)
     moved = np.array([np.interp(hertz * factor, hertz, one) for one in np.eye(len(hertz))])

@@ -30,7 +30,7 @@ _CHECKED_FRAMES = 6000  # A minute of sound; more only takes longer.
 _WARPED_WEIGHT, _PITCH_WEIGHT, _FEW_WORDS_ALLOWANCE, _LEAST_LIKENESS = 0.92, 0.35, 0.8, 0.225
 
 
-class _Word(NamedTuple):
+class _WordVoice(NamedTuple):
     vectors: np.ndarray
     weights: np.ndarray
     offset: np.ndarray  # How its cepstra differ from the cohort's for the same sounds.
@@ -52,7 +52,7 @@ def check_names(recordings: Sequence[Source], encoding: str | None) -> None:
         raise InputError(problem, "Give only the recordings of the person to enrol.")
 
 
-def _words(cohort: Cohort, speech: Speech) -> Iterator[_Word]:
+def _words(cohort: Cohort, speech: Speech) -> Iterator[_WordVoice]:
     statics = len(IN_CONTEXT.orders[0])
     for piece in speech.pieces:
         vectors, weights = speech_vectors(piece.run, IN_CONTEXT, _BAND, STRIDE)
@@ -61,10 +61,10 @@ def _words(cohort: Cohort, speech: Speech) -> Iterator[_Word]:
         offsets = rows[:, :statics] - near @ cohort.rivals[:, :statics] / near.sum(axis=1)[:, None]
         for own in np.array_split(np.arange(len(rows)), max(1, round(len(rows) / _WORD_VECTORS))):
             offset = np.average(offsets[own], axis=0, weights=weights[own])
-            yield _Word(vectors[own], weights[own], offset, piece.pitches)
+            yield _WordVoice(vectors[own], weights[own], offset, piece.pitches)
 
 
-def _splits(words: Sequence[_Word]) -> Iterator[tuple[list[_Word], list[_Word]]]:
+def _splits(words: Sequence[_WordVoice]) -> Iterator[tuple[list[_WordVoice], list[_WordVoice]]]:
     """The best cut along each of the two ways in which the words differ most, and in time."""
     pitches = pitch_profile(np.array([word.pitches for word in words]))
     points = np.hstack([[word.offset for word in words], _PITCH_SCALE * pitches])
@@ -78,7 +78,7 @@ def _splits(words: Sequence[_Word]) -> Iterator[tuple[list[_Word], list[_Word]]]
         yield [words[n] for n in order[:size]], [words[n] for n in order[size:]]
 
 
-def _likeness(cohort: Cohort, known: Sequence[_Word], tried: Sequence[_Word]) -> float:
+def _likeness(cohort: Cohort, known: Sequence[_WordVoice], tried: Sequence[_WordVoice]) -> float:
     """How much nearer some words are to others than to those others from another vocal tract."""
     own, other = (np.concatenate([word.vectors for word in side]) for side in (known, tried))
     own, rows = own - own.mean(axis=0), directions(other - own.mean(axis=0), cohort.transform)

@@ -19,7 +19,7 @@ from hmmdigits.verify.comparison import Trials
 from hmmdigits.verify.lines import CHANNELS, ENROLMENTS, PLACES, through
 from hmmdigits.verify.pins import MIN_DIGITS
 from hmmdigits.verify.speech import Speech
-from hmmdigits.verify.trials import Passes, Split, join_audio, learn_voice
+from hmmdigits.verify.trials import Acceptances, EnrolmentSplit, join_audio, learn_voice
 
 _TRIALS = 180  # Shared among the speakers. More would add time, and no more pairs of people.
 
@@ -34,12 +34,12 @@ class Pairing:
     impostor: np.ndarray
 
     @property
-    def owners(self) -> Passes:
-        return Passes(int((self.genuine > 0).sum()), self.genuine.size)
+    def owners(self) -> Acceptances:
+        return Acceptances(int((self.genuine > 0).sum()), self.genuine.size)
 
     @property
-    def strangers(self) -> Passes:
-        return Passes(int((self.impostor > 0).sum()), self.impostor.size)
+    def strangers(self) -> Acceptances:
+        return Acceptances(int((self.impostor > 0).sum()), self.impostor.size)
 
     def as_dict(self) -> dict[str, Any]:
         """As `speakers evaluate --pairings --json` prints it."""
@@ -60,7 +60,9 @@ def evaluate_pairings(
     """Measure every pairing. The options are those of `speakers evaluate --pairings`."""
     check_false_accepts(false_accepts)
     background = Background.load(backgrounds)
-    split = Split.of(corpus if isinstance(corpus, Corpus) else Corpus.load(corpus), enrol, digits)
+    split = EnrolmentSplit.of(
+        corpus if isinstance(corpus, Corpus) else Corpus.load(corpus), enrol, digits
+    )
     noises, tested, people = Noise.load(noise) if noise else None, split.tested, len(split.speakers)
     groups, owners = split.joined(digits, most=-(-_TRIALS // people))
     speech: dict[str, list[Speech]] = defaultdict(list)

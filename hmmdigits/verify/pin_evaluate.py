@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmdigits.acoustic.hearing import hear
+from hmmdigits.acoustic.source_scores import score_sources
 from hmmdigits.audio.noise import Noise
 from hmmdigits.audio.sound import Audio
 from hmmdigits.base import jit
@@ -30,7 +30,7 @@ from hmmdigits.verify.background import (
 )
 from hmmdigits.verify.comparison import Trials
 from hmmdigits.verify.speech import read_speech
-from hmmdigits.verify.trials import Passes, Split, join_audio
+from hmmdigits.verify.trials import Acceptances, EnrolmentSplit, join_audio
 
 _NOISE_SECONDS, _NOISE_RATE = 4, 16_000  # As long as a PIN, and of the widest band.
 _HISS_LEVELS = (0, 1e-4, 1e-2, 0.2)  # From silence to as loud as speech.
@@ -44,7 +44,7 @@ class PinEvaluation:
 
     genuine: np.ndarray
     impostor: np.ndarray
-    checks: dict[str, Passes]  # Empty if the corpus cannot supply such trials.
+    checks: dict[str, Acceptances]  # Empty if the corpus cannot supply such trials.
     speakers: tuple[str, ...]
 
     @property
@@ -69,7 +69,7 @@ def _word_scores(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Ite
     vocabulary, random = recognizer.model.vocabulary, np.random.default_rng(0)
     digit = {word: pins.canonical(vocabulary, [word]) for word in _pin_words(vocabulary)}
     for utterance, (recording, lazy) in zip(
-        utterances, hear(recognizer.model, utterances), strict=True
+        utterances, score_sources(recognizer.model, utterances), strict=True
     ):
         pieces, said = list(lazy), vocabulary.resolve(utterance.words)
         if recording.error:
@@ -101,12 +101,12 @@ def _not_speech(noise: StrPath | None) -> list[Audio]:
 def _two_steps(
     recognizer: Recognizer,
     background: Background,
-    split: Split,
+    split: EnrolmentSplit,
     each: int,
     noises: Sequence[Audio],
     false_accepts: float,
     progress: Progress,
-) -> dict[str, Passes]:
+) -> dict[str, Acceptances]:
     """The two steps of `SpeakerStore.verify_pin`, at the first try of people enrolled alone."""
     vocabulary, tested, people = recognizer.model.vocabulary, split.tested, len(split.speakers)
     groups, owners = split.joined(pins.MIN_DIGITS, each)
@@ -144,7 +144,7 @@ def _two_steps(
         "one_digit_wrong": (own[wrong == 1].sum(), len(groups) * neighbours),
         "noise": (noise_passes[long_enough].sum(), noise_passes.size),  # Whatever the PIN.
     }
-    return {kind: Passes(int(passed), total) for kind, (passed, total) in counts.items()}
+    return {kind: Acceptances(int(passed), total) for kind, (passed, total) in counts.items()}
 
 
 def _usable(recognizer: Recognizer, corpus: Corpus) -> Corpus:
@@ -188,7 +188,9 @@ def evaluate_pins(
     genuine, impostor = np.array([s[0] for s in scores]), np.concatenate([s[1:] for s in scores])
 
     try:
-        split = Split.of(Corpus(u for u in corpus if len(u.words) == 1), enrol, pins.MIN_DIGITS)
+        split = EnrolmentSplit.of(
+            Corpus(u for u in corpus if len(u.words) == 1), enrol, pins.MIN_DIGITS
+        )
     except InputError as error:
         _log.warning("No trials of both steps, which join single digits: %s", error)
         return PinEvaluation(genuine, impostor, {}, corpus.speakers)

@@ -20,7 +20,7 @@ from hmmdigits.verify.comparison import PEERS, Trials, against_peers, likest_fir
 from hmmdigits.verify.frames import IN_CONTEXT
 from hmmdigits.verify.speech import Speech, read_speech
 from hmmdigits.verify.svm import Machines, PaperMethod, paper_methods, read_mfccs, resized
-from hmmdigits.verify.trials import Split
+from hmmdigits.verify.trials import EnrolmentSplit
 from hmmdigits.verify.voice import Voice
 
 
@@ -66,7 +66,7 @@ class _Bench:
 
     def __init__(self, corpus: Corpus | StrPath, enrol: int, digits: int, strangers: bool) -> None:
         corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
-        self._split = Split.of(corpus, enrol, digits, 4 if strangers else 2)
+        self._split = EnrolmentSplit.of(corpus, enrol, digits, 4 if strangers else 2)
         self._trials, self._owners = self._split.joined(digits)
         self._strangers = strangers
         self._squares: dict[int, np.ndarray] = {}

@@ -14,10 +14,10 @@ from hmmdigits.features.vectors import vectors
 METHODS = ("svm", "pca", "kpca")
 KERNELS = ("gaussian", "polynomial")
 CLASSIFIERS = ("linear", "polynomial")
-MAX_SIZE = 128
+MAX_SIZE = 128  # Twice the paper's largest. A vector's length is the square of this.
 
 _DEGREE = 2  # The paper gives neither this nor the Gaussian's width, nor the SVMs' cost.
-_COST = 10.0
+_COST = 10.0  # A higher one fits the enrolled recordings more closely, with a narrower margin.
 _TRIM_DB = 30  # Its recordings are cut to the digit, so quiet ends are cut off here too.
 
 

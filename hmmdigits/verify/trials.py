@@ -47,7 +47,7 @@ def learn_voice(name: str, recordings: Sequence[Speech]) -> Voice:
 
 
 @dataclass(frozen=True, slots=True)
-class Passes:
+class Acceptances:
     """How many trials of one kind were accepted."""
 
     passed: int
@@ -62,7 +62,7 @@ class Passes:
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class EnrolmentSplit:
     """Each speaker's recordings to enrol on, and the rest."""
 
     speakers: tuple[str, ...]
@@ -71,7 +71,9 @@ class Split:
     left_out: tuple[str, ...]
 
     @classmethod
-    def of(cls, corpus: Corpus, enrol: int, least_tests: int, least_speakers: int = 2) -> "Split":
+    def of(
+        cls, corpus: Corpus, enrol: int, least_tests: int, least_speakers: int = 2
+    ) -> "EnrolmentSplit":
         """Enrol on the first takes. Speakers with too few are named and left out."""
         if enrol < 1 or least_tests < 1:
             raise InputError("enrolments and trials each need at least one recording.")

@@ -13,8 +13,8 @@ from hmmdigits.verify.bands import FRONT_END, HERTZ, Band, emphasis
 from hmmdigits.verify.frames import (
     IN_CONTEXT,
     LOUD,
-    Layout,
     Run,
+    VectorLayout,
     noise_vectors,
     speech_vectors,
     spread,
@@ -36,7 +36,7 @@ _RUN_FRAMES = MAX_FRAMES // 2  # Words are joined in runs of a few, as they are 
 class Enrolled(Protocol):
     """A voice as this release enrols it, or as a store of version 1 has it."""
 
-    layout: ClassVar[Layout]
+    layout: ClassVar[VectorLayout]
 
     @property
     def band(self) -> Band:
@@ -65,7 +65,7 @@ def runs_of(pieces: Sequence[Spectrogram]) -> list[Run]:
 
 def sample_vectors(
     runs: Sequence[Run],
-    layout: Layout,
+    layout: VectorLayout,
     band: Band,
     condition: Condition | None = None,
     first_turn: int = 0,
@@ -85,7 +85,7 @@ class Voice:
     """What is kept of a person's speech. A newer method or background needs no new enrolment."""
 
     speech: Speech
-    layout: ClassVar[Layout] = IN_CONTEXT
+    layout: ClassVar[VectorLayout] = IN_CONTEXT
 
     @classmethod
     def learn(cls, speech: Speech, least: int = MIN_ENROL_FRAMES) -> "Voice":

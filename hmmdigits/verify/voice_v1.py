@@ -14,8 +14,9 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import centre_frequencies
 from hmmdigits.features.vectors import cosines
 from hmmdigits.verify.bands import FRONT_END, HERTZ, Band, band_of, emphasis
-from hmmdigits.verify.frames import WITH_DELTAS, Layout, cepstral_basis
+from hmmdigits.verify.frames import WITH_DELTAS, VectorLayout, cepstral_basis
 
+# These and the orders are what such a store was written with, so they never change.
 FILTER_BANKS = {
     rate: FrontEnd(rate=rate, filters=filters, low_hz=60, high_hz=0.475 * rate)
     for rate, filters in ((16_000, 64), (8000, 48))
@@ -42,7 +43,7 @@ class Version1Voice:
 
     rate: int
     frames: np.ndarray  # (frames, DIMENSION)
-    layout: ClassVar[Layout] = WITH_DELTAS
+    layout: ClassVar[VectorLayout] = WITH_DELTAS
     pitch: ClassVar[None] = None
 
     @cached_property

@@ -10,7 +10,7 @@ from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.corpus.spreadsheets import REMEDY, altered_numbers
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.workflows.check_audio import Inspection, inspect
-from hmmdigits.workflows.check_transcripts import Hearing, hear_again
+from hmmdigits.workflows.check_transcripts import TranscriptCheck, hear_again
 from hmmdigits.workflows.check_words import WordUse
 
 # Worst first.
@@ -61,13 +61,15 @@ def _of_copies(first: Utterance, *others: Utterance) -> Iterator[Finding]:
         yield Finding(other, "duplicate", detail, len(detail) - len(first.name))
 
 
-def _of_words(utterance: Utterance, use: WordUse, hearing: Hearing | None) -> Iterator[Finding]:
-    guess = f"Probably said: {' '.join(hearing.words)}" if hearing else ""
+def _of_words(
+    utterance: Utterance, use: WordUse, checked: TranscriptCheck | None
+) -> Iterator[Finding]:
+    guess = f"Probably said: {' '.join(checked.words)}" if checked else ""
     if unknown := [use.unknown[w].strip() for w in use.said[utterance.words] if w in use.unknown]:
         yield Finding(utterance, "unknown-word", " ".join([*dict.fromkeys(unknown), guess]))
-    elif hearing:
+    elif checked:
         detail = f"the text is {utterance.text!r}. {guess}"
-        yield Finding(utterance, "transcript", detail, hearing.margin)
+        yield Finding(utterance, "transcript", detail, checked.margin)
 
 
 def check(

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from hmmdigits.audio.levels import FRAME_SECONDS, frame_powers
+from hmmdigits.audio.levels import FRAME_SECONDS, SPEECH_DEPTH_DB, frame_powers
 from hmmdigits.audio.read import read_blocks
 from hmmdigits.audio.sound import Audio
 from hmmdigits.base.errors import InputError
@@ -20,7 +20,6 @@ from hmmdigits.features.stretches import Cutter
 _SILENT_DB = -70.0  # Of full scale: ten steps of a 16-bit sample.
 _WORD_FRAMES = 5  # A word stays loud for 0.1 s; the click of a key does not.
 _STEADY_DB = 3.0  # Noise alone varies less than this from its quiet frames to its loud ones.
-_LOUD_DB = 30.0  # Frames within this of the loudest are the sound, and the rest are pauses.
 # Peaks are flat by chance in fewer samples than this: a share of the loud ones, and a count.
 _CLIPPED_SHARE, _CLIPPED_SAMPLES = 0.002, 5
 _CLIPPED_RANGE = 0.25  # In quieter or 8-bit audio, the coarse steps alone make flat tops.
@@ -91,7 +90,7 @@ def _inspect(blocks: Iterable[Audio], has_words: bool) -> Inspection:
     faults = {}
     widest = max(span for span, _ in tops)
     flat = sum(count for span, count in tops if np.isclose(span, widest, rtol=0.01))
-    share = flat / (size * int(np.count_nonzero(levels > peak - _LOUD_DB)))
+    share = flat / (size * int(np.count_nonzero(levels > peak - SPEECH_DEPTH_DB)))
     if flat >= _CLIPPED_SAMPLES and share > _CLIPPED_SHARE and widest > _CLIPPED_RANGE:
         faults["clipped"] = share, f"{share:.1%} of its sound is at the limit"
     edges = (peak - float(levels[0]), peak - float(levels[-1])) if has_words else ()

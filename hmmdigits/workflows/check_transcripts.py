@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from hmmdigits.acoustic.hearing import hear
 from hmmdigits.acoustic.scorer import Piece
+from hmmdigits.acoustic.source_scores import score_sources
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.progress import Progress
 from hmmdigits.base.workers import open_workers
@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Hearing:
+class TranscriptCheck:
     """What a model made of a recording."""
 
     words: tuple[str, ...]
@@ -54,18 +54,22 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-class _Listener:
+class _TranscriptChecker:
     def __init__(self, recognizer: Recognizer, training: Sequence[Utterance]) -> None:
         self._decoder, self._vocabulary = recognizer.judge.decoder, recognizer.model.vocabulary
         self._takes = Counter(word for u in training for word in self._vocabulary.resolve(u.words))
         words = self._vocabulary.words
         self._of_length = lru_cache(None)(lambda n: self._decoder.compile(repeated(words, n)))
 
-    def hear(self, batch: Sequence[Utterance], doubted: set[Utterance]) -> list[Hearing | None]:
-        heard = zip(batch, hear(self._decoder.model, batch), strict=True)
-        return [self._hear(u, list(pieces), u in doubted) for u, (_, pieces) in heard]
+    def check(
+        self, batch: Sequence[Utterance], doubted: set[Utterance]
+    ) -> list[TranscriptCheck | None]:
+        heard = zip(batch, score_sources(self._decoder.model, batch), strict=True)
+        return [self._check(u, list(pieces), u in doubted) for u, (_, pieces) in heard]
 
-    def _hear(self, utterance: Utterance, pieces: list[Piece], doubted: bool) -> Hearing | None:
+    def _check(
+        self, utterance: Utterance, pieces: list[Piece], doubted: bool
+    ) -> TranscriptCheck | None:
         decoder, said = self._decoder, self._vocabulary.resolve(utterance.words)
         if not doubted and any(self._takes[word] < _FEWEST_TAKES for word in said):
             return None
@@ -79,9 +83,9 @@ class _Listener:
             as_long = decoder.search(self._of_length(len(said)), pieces)[0]
             best = as_long if as_long and _margin(free, as_long) <= _MARGIN else free
         if doubted:
-            return Hearing(best.outputs, np.inf)
+            return TranscriptCheck(best.outputs, np.inf)
         forced = decoder.align(said, pieces)[0]
-        return Hearing(best.outputs, _margin(best, forced)) if forced else None
+        return TranscriptCheck(best.outputs, _margin(best, forced)) if forced else None
 
 
 def _margin(path: Path, rival: Path) -> float:
@@ -90,9 +94,11 @@ def _margin(path: Path, rival: Path) -> float:
     return (path.score - rival.score) / frames / doubt
 
 
-def _convincing(found: dict[Utterance, Hearing], judged: int) -> dict[Utterance, Hearing]:
+def _convincing(
+    found: dict[Utterance, TranscriptCheck], judged: int
+) -> dict[Utterance, TranscriptCheck]:
     """Models that dispute a great many transcripts are weak, and must be surer to be believed."""
-    margins = [hearing.margin for hearing in found.values() if hearing.margin < np.inf]
+    margins = [checked.margin for checked in found.values() if checked.margin < np.inf]
     usual = np.quantile(np.pad(margins, (0, judged + 1 - len(margins))), 1 - _DISPUTED)
     if 3 * usual > _MARGIN:
         _log.warning("The models fit this corpus poorly, so some wrong transcripts will be missed.")
@@ -105,7 +111,7 @@ def hear_again(
     jobs: int | None,
     progress: Progress,
     **training: Any,
-) -> dict[Utterance, Hearing]:
+) -> dict[Utterance, TranscriptCheck]:
     """What was probably said in the `doubted` recordings, and in `trusted` ones that seem wrong.
 
     Each speaker's takes of each text are dealt round the parts, so a model knows the voice and the
@@ -117,19 +123,19 @@ def hear_again(
         return {}
     parts = 2 if takes.total() >= _SMALL else 5
     dealt = sorted(trusted, key=lambda u: (u.words, u.speaker))
-    found: dict[Utterance, Hearing] = {}
+    found: dict[Utterance, TranscriptCheck] = {}
     for part in range(min(parts, len(dealt))):
         progress(part / parts, "checking the transcripts")
         known = Corpus(u for n, u in enumerate(dealt) if n % parts != part and u.words)
         try:
             with _quietly():
-                judge = _Listener(train(known, "gaussian", jobs=jobs, **training), known)
+                judge = _TranscriptChecker(train(known, "gaussian", jobs=jobs, **training), known)
         except InputError as error:
             _log.warning("Some transcripts were not checked: %s", error.problem)
             continue
         rows = [(batch,) for batch in batches([*dealt[part::parts], *doubted[part::parts]])]
         with _quietly(), open_workers(jobs) as workers:
-            results = workers.map(judge.hear, rows, set(doubted))
+            results = workers.map(judge.check, rows, set(doubted))
             for (batch,), hearings in zip(rows, results, strict=True):
                 found |= {u: h for u, h in zip(batch, hearings, strict=True) if h}
     return _convincing(found, len(trusted))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from hmmdigits.acoustic.hearing import hear
+from hmmdigits.acoustic.source_scores import score_sources
 from hmmdigits.base import jit
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.progress import Progress, counted
@@ -17,7 +17,7 @@ Outcome = list[Result] | InputError
 
 def _alternatives(batch: Sequence[Source], recognizer: Recognizer, count: int) -> list[Outcome]:
     outcomes: list[Outcome] = []
-    for source, scored in zip(batch, hear(recognizer.model, batch), strict=True):
+    for source, scored in zip(batch, score_sources(recognizer.model, batch), strict=True):
         try:
             outcomes.append(recognizer.nbest(scored, count) or [recognizer.decode(source)])
         except InputError as error:
@@ -59,7 +59,11 @@ def align(
     recognizer: Recognizer, pairs: Sequence[tuple[Source, str]], progress: Progress | None = None
 ) -> Iterator[Outcome]:
     """Each source's times for its text."""
-    heard = (own for batch in batches(s for s, _ in pairs) for own in hear(recognizer.model, batch))
+    heard = (
+        own
+        for batch in batches(s for s, _ in pairs)
+        for own in score_sources(recognizer.model, batch)
+    )
     for (_, text), scored in zip(
         counted(pairs, len(pairs), progress, "aligning"), heard, strict=True
     ):

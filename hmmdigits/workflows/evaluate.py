@@ -9,9 +9,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hmmdigits.acoustic.hearing import Scored, hear
 from hmmdigits.acoustic.hmms import SILENCE
 from hmmdigits.acoustic.scorer import Piece
+from hmmdigits.acoustic.source_scores import Scored, score_sources
 from hmmdigits.audio.noise import Noise
 from hmmdigits.base import jit
 from hmmdigits.base.errors import InputError
@@ -201,7 +201,7 @@ def _try_batch(
     sources = [noisy.source(utterance) for utterance in utterances] if noisy else utterances
     trials = []
     for utterance, (recording, pieces) in zip(
-        utterances, hear(recognizer.model, sources), strict=True
+        utterances, score_sources(recognizer.model, sources), strict=True
     ):
         pieces = list(pieces) if loop else pieces
         outcome = recognizer.judge.recognise(Scored(recording, pieces))

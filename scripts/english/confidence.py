@@ -16,7 +16,7 @@ from hmmdigits.training.fitting import calibration_for
 from scripts import calibrate
 from scripts.english import material, recorded
 from scripts.pretraining_corpora import matching
-from scripts.trials import Language, Rng, Trial, pauses, trials
+from scripts.trials import CalibrationTrial, Language, Rng, pauses, trials
 
 START = replace(calibrate.START, filler_score=-8.0)
 _TAKES, _TAKES_A_VOICE = 30, 3  # Of each text, so that no word or voice outweighs the rest.
@@ -26,7 +26,7 @@ _SPOKEN_ALONE = {"yes", "no", "star", "pound", "hash"}  # The default grammar ha
 
 def held_out_trials(
     held_out: Sequence[Utterance], checkouts: Path, noises: Sequence[Path], count: int
-) -> list[Trial]:
+) -> list[CalibrationTrial]:
     """Numbers, other words, talk and noise, on clean and poor lines."""
     rng, language = np.random.default_rng(0), Language([], [], [])
     counts = Counter[object]()
@@ -45,7 +45,7 @@ def held_out_trials(
     return more + tried
 
 
-def _in_an_accent(model: Model, rng: Rng, trial: Trial, piece: Piece) -> Piece:
+def _in_an_accent(model: Model, rng: Rng, trial: CalibrationTrial, piece: Piece) -> Piece:
     """With lower scores where the words are said, and much lower ones for some of them.
 
     The held-out speakers come from the corpora of the training, so their words fit too well. Fitted
@@ -62,7 +62,7 @@ def _in_an_accent(model: Model, rng: Rng, trial: Trial, piece: Piece) -> Piece:
     return piece._replace(scores=piece.scores - np.outer(losses, of_words))
 
 
-def with_confidence(model: Model, tried: Sequence[Trial]) -> Model:
+def with_confidence(model: Model, tried: Sequence[CalibrationTrial]) -> Model:
     """The model, with a calibration of its own."""
     start = calibration_for(START, model.scorer, len(model.provenance.speakers))
     examples = partial(calibrate.examples, Recognizer(replace(model, calibration=start)), tried)

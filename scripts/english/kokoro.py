@@ -129,7 +129,7 @@ def accented_prompts(rng: Random) -> Iterator[list[str]]:
     yield rng.sample(ASIDES, 6)
 
 
-class Voice(NamedTuple):
+class KokoroVoice(NamedTuple):
     """A blend of Kokoro's voices, and how it says each word."""
 
     name: str
@@ -139,15 +139,15 @@ class Voice(NamedTuple):
     rng: Random
 
 
-def plain_voices(folder: Path) -> Iterator[Voice]:
+def plain_voices(folder: Path) -> Iterator[KokoroVoice]:
     """Kokoro's own, with American or British sounds."""
     for path in sorted(folder.glob(f"[{AMERICAN}{OTHER_ACCENTS}]*.bin")):
         rng, accent = Random(path.stem), 0 if path.stem.startswith(AMERICAN) else -1
         sounds = {word: own[accent] for word, own in SOUNDS.items()} | ASIDE_SOUNDS
-        yield Voice(path.stem, {path: 1.0}, sounds, prompts(rng), rng)
+        yield KokoroVoice(path.stem, {path: 1.0}, sounds, prompts(rng), rng)
 
 
-def accented_voices(paths: Sequence[Path], count: int) -> Iterator[Voice]:
+def accented_voices(paths: Sequence[Path], count: int) -> Iterator[KokoroVoice]:
     """New ones: a voice of another language, blended with any other, with that accent's sounds."""
     for number in range(count):
         rng = Random(number)
@@ -160,10 +160,10 @@ def accented_voices(paths: Sequence[Path], count: int) -> Iterator[Voice]:
         for old, *new in (rule.split(">") for rule in accent.rules.split()):
             chosen = rng.choice(new)
             sounds = {word: re.sub(old, chosen, own) for word, own in sounds.items()}
-        yield Voice(f"blend{number:03}", blend, sounds, accented_prompts(rng), rng)
+        yield KokoroVoice(f"blend{number:03}", blend, sounds, accented_prompts(rng), rng)
 
 
-def synthesised(voices: Iterable[Voice], folder: Path) -> Corpus:
+def synthesised(voices: Iterable[KokoroVoice], folder: Path) -> Corpus:
     """Every voice's sentences. Only those that `folder` does not hold yet are made."""
     utterances, speaker = [], None
     for voice in voices:
@@ -194,7 +194,7 @@ class Kokoro:
         self._model = onnxruntime.InferenceSession(weights, options)
         self._tokens = json.loads(Path(tokenizer).read_bytes())["model"]["vocab"]
 
-    def say(self, groups: list[str], voice: Voice, speed: float) -> Audio:
+    def say(self, groups: list[str], voice: KokoroVoice, speed: float) -> Audio:
         """Say the groups of words, with a comma between them."""
         text = ", ".join(" ".join(voice.sounds[w] for w in group.split()) for group in groups)
         tokens = [self._tokens[letter] for letter in f"{text}."]

@@ -14,7 +14,7 @@ from sklearn.utils import get_tags
 
 from hmmdigits import Corpus, InputError
 from hmmdigits.classify import study as module
-from hmmdigits.classify.study import Outcome, study
+from hmmdigits.classify.study import ClassifierResult, study
 from hmmdigits.classify.transformer import DynamicWindows
 from hmmdigits.classify.windows import window_starts
 from hmmdigits.cli.classify import command
@@ -48,7 +48,7 @@ def test_test_speakers_have_no_say_in_the_search(corpus, monkeypatch):
 
 def test_accuracy_by_word():
     counts = Counter({("a", "a"): 6, ("a", "b"): 1, ("a", "c"): 1, ("b", "b"): 2})
-    outcome = Outcome("mfcc", 13, "NB", counts)
+    outcome = ClassifierResult("mfcc", 13, "NB", counts)
     assert outcome.accuracy == 80
     assert [outcome.of_word(w) for w in "abc"] == [(75, ["b", "c"]), (100, []), (None, [])]
 

@@ -14,7 +14,7 @@ from hmmdigits.language.lexicon import Pronunciation
 from hmmdigits.language.network import linear
 from hmmdigits.language.questions import read_questions
 from hmmdigits.search.graph import Compiler
-from hmmdigits.search.joined import JoinedGraphs
+from hmmdigits.search.joined_graphs import JoinedGraphs
 from hmmdigits.training.mixtures import split
 from hmmdigits.training.statistics import Statistics, accumulate
 from hmmdigits.training.tying import tie

@@ -16,7 +16,7 @@ from hmmdigits.audio.read import read_audio
 from hmmdigits.audio.sound import Audio
 from hmmdigits.server.recognition import recognition_site
 from hmmdigits.server.recording import choose_prompts, recording_site
-from hmmdigits.server.server_settings import Limits, Settings
+from hmmdigits.server.server_settings import Limits, ServerSettings
 from tests.browsers import PHONE, launched
 from tests.server.sounds import RATE, Voice
 from tests.server.visitor import Visitor
@@ -89,7 +89,7 @@ def start():
 @pytest.fixture
 def serve(start, request):
     def serving(token=None, model=None, port=0, origins=(), **limits):
-        settings = Settings(port=port, token=token, limits=Limits(**limits), origins=origins)
+        settings = ServerSettings(port=port, token=token, limits=Limits(**limits), origins=origins)
         return start(recognition_site(model or request.getfixturevalue("recognizer"), settings))
 
     return serving
@@ -99,7 +99,7 @@ def serve(start, request):
 def record(start):
     def recording(folder, words, takes=2, port=0):
         prompts = choose_prompts(None, [words])
-        return start(recording_site(folder, prompts, takes, Settings(port=port)))
+        return start(recording_site(folder, prompts, takes, ServerSettings(port=port)))
 
     return recording
 

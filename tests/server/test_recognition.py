@@ -20,7 +20,7 @@ import pytest
 from hmmdigits import InputError, Recognizer
 from hmmdigits.audio.sound import pcm16
 from hmmdigits.recognizer.stream import Stream
-from hmmdigits.server.server_settings import Settings
+from hmmdigits.server.server_settings import ServerSettings
 from hmmdigits.server.site import Site
 from tests.server.sounds import RATE, g711, pcm, wav
 
@@ -86,7 +86,7 @@ def test_refusals_give_the_cause(serve, seven):
 )
 def test_reaching_beyond_loopback_needs_a_good_token(settings):
     with pytest.raises(InputError, match="token"):
-        Settings(**settings)
+        ServerSettings(**settings)
 
 
 def test_the_token_guards_both_routes(serve, seven):
@@ -192,7 +192,7 @@ def test_the_manuals_certificate_is_one_that_phones_accept(start, tmp_path):
     script = re.search(r"^openssl .*?^rm .*?$", manual, re.DOTALL | re.MULTILINE)[0]
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, capture_output=True)
     files = {"certificate": tmp_path / "cert.pem", "key": tmp_path / "key.pem"}
-    client = start(Site(Settings(port=0, **files), "listen.html"))
+    client = start(Site(ServerSettings(port=0, **files), "listen.html"))
     trust = ssl.create_default_context(cafile=tmp_path / "authority.crt")
     trust.hostname_checks_common_name = False
     trust.verify_flags |= ssl.VERIFY_X509_STRICT
@@ -224,7 +224,7 @@ def test_an_allowed_origin_may_ask_and_read(serve, seven):
     assert "Access-Control-Allow-Origin" not in client.headers
     for origin in ("*", "null", "localhost:3000", "http://localhost/page.html"):
         with pytest.raises(InputError, match="not an origin"):
-            Settings(origins=(origin,))
+            ServerSettings(origins=(origin,))
 
 
 def test_a_request_brings_its_own_grammar_and_settings(serve, voice):

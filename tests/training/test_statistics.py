@@ -7,7 +7,7 @@ from hmmdigits.language.lexicon import Pronunciation
 from hmmdigits.language.network import linear
 from hmmdigits.search import tiles
 from hmmdigits.search.forward_backward import forward_backward
-from hmmdigits.search.joined import JoinedGraphs
+from hmmdigits.search.joined_graphs import JoinedGraphs
 from hmmdigits.training import flat, update
 from hmmdigits.training.mixtures import split
 from hmmdigits.training.statistics import Statistics, accumulate

@@ -15,7 +15,7 @@ from hmmdigits.verify.frames import IN_CONTEXT
 from hmmdigits.verify.lines import through
 from hmmdigits.verify.pitch import PITCHES, pitch_counts, pitch_profile
 from hmmdigits.verify.speech import Speech, read_speech
-from hmmdigits.verify.trials import Split, join_audio, takes_by_speaker
+from hmmdigits.verify.trials import EnrolmentSplit, join_audio, takes_by_speaker
 from hmmdigits.verify.voice import Voice
 
 
@@ -94,7 +94,7 @@ def test_thresholds_fall_with_more_false_accepts():
 
 
 def test_real_strangers_seldom_pass_as_someone_enrolled_alone(data):
-    split = Split.of(Corpus.load(data / "corpora" / "ar-asc"), 20, 4)
+    split = EnrolmentSplit.of(Corpus.load(data / "corpora" / "ar-asc"), 20, 4)
     tries = [join_audio([u.read() for u in own[-4:]]) for own in split.tests]
     trials = Trials(shipped_background(), read_speech(tries))
     passes = np.array([trials.margins(voice, 0.75) > 0 for voice in split.voices()])

@@ -10,11 +10,11 @@ from hmmdigits.verify.pairings import evaluate_pairings
 from hmmdigits.verify.pin_evaluate import evaluate_pins
 from hmmdigits.verify.speaker_evaluate import evaluate_speakers
 from hmmdigits.verify.svm import Machines, PaperMethod, paper_methods, resized
-from hmmdigits.verify.trials import Passes, Split
+from hmmdigits.verify.trials import Acceptances, EnrolmentSplit
 
 
 def test_enrolment_is_spread_over_the_digits_and_never_tried(corpus, caplog):
-    split = Split.of(corpus[:-15], 20, 4)
+    split = EnrolmentSplit.of(corpus[:-15], 20, 4)
     assert split.left_out == ("synthetic04",)
     assert "synthetic04 (15)" in caplog.text
     assert set(Counter(u.text for u in split.enrolment[0]).values()) == {2}
@@ -81,15 +81,15 @@ def test_pin_trials_are_counted(recognizer, corpus, caplog):
     assert (result.genuine.size, result.impostor.size) == (60, 540)
     assert (result.genuine > 0).all()
     assert (result.impostor < 0).all()
-    assert result.checks["right"] == Passes(6, 6)
-    assert result.checks["stranger"] == Passes(0, 6)
-    assert result.checks["one_digit_wrong"] == Passes(0, 6 * 36)
-    assert result.checks["noise"] == Passes(0, 8)
+    assert result.checks["right"] == Acceptances(6, 6)
+    assert result.checks["stranger"] == Acceptances(0, 6)
+    assert result.checks["one_digit_wrong"] == Acceptances(0, 6 * 36)
+    assert result.checks["noise"] == Acceptances(0, 8)
 
 
 def test_pin_trials_notice_one_voice_under_two_names(recognizer, corpus):
     twins = hmmdigits.Corpus(replace(u, speaker=name) for name in "ab" for u in corpus[:30])
-    assert evaluate_pins(recognizer, twins, trials=2).checks["stranger"] == Passes(4, 4)
+    assert evaluate_pins(recognizer, twins, trials=2).checks["stranger"] == Acceptances(4, 4)
 
 
 def test_the_gmm_recipe_is_the_papers(corpus):
@@ -106,8 +106,8 @@ def test_pairings_count_owners_and_strangers_on_each_channel(corpus):
     found = {(p.enrolment, p.trial): p for p in pairings}
     assert len(found) == 20
     for same in ("microphone", "telephone", "same room"):  # Only the twins pass as each other.
-        assert found[same, same].owners == Passes(3, 3)
-        assert found[same, same].strangers == Passes(2, 6)
+        assert found[same, same].owners == Acceptances(3, 3)
+        assert found[same, same].strangers == Acceptances(2, 6)
     for enrolment, trial in (("microphone", "room"), ("telephone", "noise"), ("telephone", "gsm")):
         assert found[enrolment, trial].genuine.mean() < found[enrolment, enrolment].genuine.mean()
 

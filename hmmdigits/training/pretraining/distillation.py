@@ -13,7 +13,7 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.tdnn import Layer, RowLayout, Tdnn, mel_bank
 from hmmdigits.training.descent import Descent, Loss, cosine_entropy, gradients
 from hmmdigits.training.lda import Scatter
-from hmmdigits.training.pretraining.material import Part
+from hmmdigits.training.pretraining.passages import Part
 from hmmdigits.training.pretraining.targets import QUIET, Targets
 
 _STRIDE, _OFFSETS = 3, range(-2, 5)  # A row stands for 30 ms, and sees 20 ms more on each side.

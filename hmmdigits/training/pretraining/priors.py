@@ -11,12 +11,13 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.training import kmeans
 from hmmdigits.training.lda import Scatter, general_axes
 from hmmdigits.training.pretraining.distillation import clips_of
-from hmmdigits.training.pretraining.material import Part
+from hmmdigits.training.pretraining.passages import Part
 from hmmdigits.training.pretraining.targets import QUIET, TALK
 
+# The filler's centres. More fit other sounds more closely, and each costs a cosine a frame.
 _TALK_KINDS, _WORD_KINDS, _PAUSE_KINDS = 448, 256, 32
-_DIMENSION = 192
-_SHRINKAGE = 0.1
+_DIMENSION = 192  # Axes that are kept. More tell sounds apart better, and make every cosine dearer.
+_SHRINKAGE = 0.1  # Keeps an axis along which these few words hardly vary from seeming the best.
 _TOGETHER = 32  # Examples in one call of the encoder.
 _PAUSE_MARGIN = 8  # Frames. Nearer to speech than this, a quiet frame may be a weak consonant.
 

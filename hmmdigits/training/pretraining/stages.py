@@ -19,7 +19,7 @@ from hmmdigits.features.encoder import BandEncoder, FilterBank
 from hmmdigits.features.tdnn import Tdnn, mel_bank
 from hmmdigits.training.descent import Descent, rounded
 from hmmdigits.training.pretraining.distillation import Plan, distil, untrained
-from hmmdigits.training.pretraining.material import Part, Saying
+from hmmdigits.training.pretraining.passages import Part, Saying
 from hmmdigits.training.pretraining.priors import prior_of
 from hmmdigits.training.pretraining.targets import Targets, targets_of
 

@@ -19,15 +19,15 @@ from hmmdigits.search.graph import Compiler
 from hmmdigits.search.viterbi import WeightedGraph
 from hmmdigits.training.flat import flat_start, loosened
 from hmmdigits.training.lda import Scatter, general_axes
-from hmmdigits.training.pretraining.material import Part
+from hmmdigits.training.pretraining.passages import Part
 
 QUIET, TALK = -1, -2  # The classes of rows that are in no word's state.
 
 _STATE_FRAMES = 5  # About half a phone.
 _FEWEST_TAKES = 8  # With fewer, a word's states would be those takes themselves.
-_SHRINKAGE = 0.1
+_SHRINKAGE = 0.1  # Keeps an axis along which these few words hardly vary from seeming the best.
 _DAMPING = 0.25  # The strongest directions would otherwise be all that squared error cares for.
-_ALIGNMENTS = 2
+_ALIGNMENTS = 2  # The first mends the rough start. Each further one costs as much, and moves less.
 _SCALE = 20  # From a cosine to a log score.
 _SAMPLED = 10  # One row in so many shows how all speech varies.
 

@@ -24,7 +24,7 @@ class Scored(NamedTuple):
     pieces: Iterable[Piece]
 
 
-def hear(model: Model, sources: Sequence[Source]) -> list[Scored]:
+def score_sources(model: Model, sources: Sequence[Source]) -> list[Scored]:
     """Read and score a batch."""
     recordings = open_once(model.front_end, sources)
     for recording in recordings:
@@ -37,10 +37,9 @@ def hear(model: Model, sources: Sequence[Source]) -> list[Scored]:
 
 
 def check_rate(model: Model, rate: int, name: str | None = None) -> None:
-    """Warn once if audio lacks a band that Gaussians rely on. Networks learn to do without."""
-    front_end = model.front_end
-    needed = 2 * min(front_end.high_hz or front_end.rate, front_end.rate / 2)
-    if 0 < rate < _NARROWER * needed and model.scorer.uses_gaussians and model.hmms not in _warned:
+    """Warn once if audio lacks a band that the model's scores rely on."""
+    needed = model.scorer.needed_rate(model.front_end)
+    if 0 < rate < _NARROWER * needed and model.hmms not in _warned:
         _warned.add(model.hmms)
         _log.warning(
             "%s is sampled at %d Hz, and this model needs the band of %d Hz audio, so expect "
