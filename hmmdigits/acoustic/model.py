@@ -12,7 +12,7 @@ from hmmdigits.acoustic.gaussian_scorer import GaussianScorer
 from hmmdigits.acoustic.hmms import SILENCE, HmmSet
 from hmmdigits.acoustic.scorer import PIECE_FRAMES, Piece, Scorer
 from hmmdigits.features.settings import FrontEnd
-from hmmdigits.features.stretches import Stretch
+from hmmdigits.features.stretches import Stretch, grouped
 from hmmdigits.language.network import WordNetwork
 from hmmdigits.language.vocabulary import Vocabulary
 
@@ -73,7 +73,7 @@ class Model:
 
     def score(self, stretches: Iterable[Stretch]) -> Iterator[tuple[Stretch, Piece]]:
         """Score stretches in order: short ones together, a very long one in several pieces."""
-        for group in _groups(stretches):
+        for group in grouped(stretches, PIECE_FRAMES, len):
             yield from self.scorer.score(self.front_end, self.hmms, group)
 
     def score_each(self, recordings: Sequence[Sequence[Stretch]]) -> list[list[Piece]]:
@@ -82,16 +82,3 @@ class Model:
         for stretch, piece in self.score(pieces):
             pieces[stretch].append(piece)
         return [[piece for s in stretches for piece in pieces[s]] for stretches in recordings]
-
-
-def _groups(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
-    group: list[Stretch] = []
-    frames = 0
-    for stretch in stretches:
-        if group and frames + len(stretch) > PIECE_FRAMES:
-            yield group
-            group, frames = [], 0
-        group.append(stretch)
-        frames += len(stretch)
-    if group:
-        yield group

@@ -1,7 +1,8 @@
 """Audio, whole or in pieces, to measured stretches: the unit that is normalised and scored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import measure
 from hmmdigits.features.vad import Endpointer
 from hmmdigits.features.vectors import vectors
+
+T = TypeVar("T")
 
 _NO_SAMPLES = np.zeros(0, np.float32)
 
@@ -116,6 +119,20 @@ def cut_all(front_end: FrontEnd, recordings: Sequence[Audio]) -> list[list[Stret
         cutter = Cutter(front_end, front_end.rate)
         results.append(cutter._cut(own, measures) + cutter._rest())
     return results
+
+
+def grouped(sounds: Iterable[T], most: int, frames: Callable[[T], int]) -> Iterator[list[T]]:
+    """Runs of sounds with at `most` so many frames together. A longer sound is alone."""
+    group: list[T] = []
+    total = 0
+    for sound in sounds:
+        if group and total + frames(sound) > most:
+            yield group
+            group, total = [], 0
+        group.append(sound)
+        total += frames(sound)
+    if group:
+        yield group
 
 
 def stretch_vectors(front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:

@@ -1,18 +1,22 @@
 """The first blocks of Whisper's audio encoder, in numpy, at a clip's own length."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+
+from hmmdigits.features.spectrum import split_rows
 
 RATE = 16_000  # This and the sizes below are those of the published weights.
 STEP_SECONDS = 0.02  # From one output row to the next.
 BANDS, POSITIONS, HEAD = 80, 1500, 64  # Mel bands; rows in 30 s; an attention head's width.
 
 _WINDOW, _SHIFT = 400, 160  # 25 ms, every 10 ms.
+_CACHED_BYTES = 2**18  # So many stay in a core's own cache from one step of a formula to the next.
 
 
 def depth_of(width: int) -> int:
@@ -69,17 +73,36 @@ def standardised(rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _gelu(x: np.ndarray) -> np.ndarray:
-    """By the tanh formula, which is within 0.0005 of the exact function."""
-    y = x * x
-    y *= 0.0356774
-    y += 0.7978846
-    y *= x
-    np.tanh(y, out=y)
-    y += 1
-    y *= x
-    y *= 0.5
-    return y
+def _gelu(rows: np.ndarray) -> np.ndarray:
+    """In place, by the tanh formula, which is within 0.0005 of the exact function."""
+    for x in np.array_split(rows, 1 + rows.nbytes // _CACHED_BYTES):
+        y = x * x
+        y *= 0.0356774
+        y += 0.7978846
+        y *= x
+        np.tanh(y, out=y)
+        y += 1
+        x *= y
+        x *= 0.5
+    return rows
+
+
+def _attention(*parts: np.ndarray) -> np.ndarray:
+    """From one clip's queries, keys and values to a row for each query."""
+    queries, keys, values = (own.reshape(len(own), -1, HEAD).swapaxes(0, 1) for own in parts)
+    weights = (queries * HEAD**-0.5) @ keys.swapaxes(1, 2)
+    weights -= weights.max(axis=2, keepdims=True)
+    np.exp(np.maximum(weights, -50, out=weights), out=weights)  # Subnormal numbers are slow.
+    mixed = weights @ values / weights.sum(axis=2, keepdims=True)
+    return mixed.swapaxes(0, 1).reshape(parts[0].shape)
+
+
+class WhisperInput(NamedTuple):
+    """One clip, of up to 30 s."""
+
+    bands: np.ndarray  # From `log_bands`.
+    wanted: slice = slice(None)  # Of its output rows. The others are only listened to.
+    start: int = 0  # The position of its first row.
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +124,46 @@ class Whisper:
             digest.update(np.ascontiguousarray(self.tensors[name], "<f4").data)
         return digest.hexdigest()
 
-    def blocks(self, bands: np.ndarray, start: int = 0) -> Iterator[np.ndarray]:
-        """Each block's (rows, width) output in turn, for up to 30 s of `log_bands`."""
-        hidden = self._convolve("conv2", self._convolve("conv1", bands, 1), 2)
-        hidden += self.tensors["embed_positions.weight"][start : start + len(hidden)]
-        for block in range(sum(name.endswith("fc1.bias") for name in self.tensors)):
-            name = f"layers.{block}."
-            normed = self._norm(name + "self_attn_layer_norm", hidden)
-            hidden = hidden + self._attend(name + "self_attn.", normed)
-            normed = self._norm(name + "final_layer_norm", hidden)
-            hidden += self._linear(name + "fc2", _gelu(self._linear(name + "fc1", normed)))
-            yield hidden
+    def blocks(self, clips: Sequence[WhisperInput]) -> Iterator[np.ndarray]:
+        """Each block's output in turn: the wanted rows of the clips, end to end.
+
+        No clip hears another. They go together because one clip's matrix products are too thin
+        to keep BLAS busy.
+        """
+        parts = self._convolve("conv2", self._convolve("conv1", [c.bands for c in clips], 1), 2)
+        positions, counts = self.tensors["embed_positions.weight"], list(map(len, parts))
+        hidden = np.concatenate(
+            [own + positions[c.start :][: len(own)] for c, own in zip(clips, parts, strict=True)]
+        )
+        places = split_rows(np.arange(len(hidden)), counts)
+        wanted = [own[clip.wanted] for clip, own in zip(clips, places, strict=True)]
+        rows, depth = np.concatenate(wanted), sum(n.endswith("fc1.bias") for n in self.tensors)
+        for block in range(depth - 1):
+            hidden = self._block(f"layers.{block}.", hidden, counts, slice(None), counts)
+            yield hidden[rows]
+        yield self._block(f"layers.{depth - 1}.", hidden, counts, rows, list(map(len, wanted)))
+
+    def _block(
+        self,
+        name: str,
+        rows: np.ndarray,
+        counts: list[int],
+        asked: slice | np.ndarray,
+        asks: list[int],
+    ) -> np.ndarray:
+        """The output at the `asked` rows. Each clip has `counts` rows, and `asks` of those."""
+        normed, attention = self._norm(name + "self_attn_layer_norm", rows), name + "self_attn."
+        queries = split_rows(self._linear(attention + "q_proj", normed[asked]), asks)
+        keys, values = (
+            split_rows(self._linear(f"{attention}{p}_proj", normed), counts) for p in "kv"
+        )
+        result = self._linear(
+            attention + "out_proj", np.concatenate([*map(_attention, queries, keys, values)])
+        )
+        result += rows[asked]
+        normed = self._norm(name + "final_layer_norm", result)
+        result += self._linear(name + "fc2", _gelu(self._linear(name + "fc1", normed)))
+        return result
 
     def _linear(self, name: str, rows: np.ndarray) -> np.ndarray:
         weight = self.tensors[name + ".weight"]
@@ -120,20 +172,14 @@ class Whisper:
             result += self.tensors[name + ".bias"]
         return result
 
-    def _convolve(self, name: str, rows: np.ndarray, stride: int) -> np.ndarray:
-        taps = sliding_window_view(np.pad(rows, ((1, 1), (0, 0))), 3, axis=0)[::stride]
-        return _gelu(self._linear(name, np.ascontiguousarray(taps).reshape(len(taps), -1)))
+    def _convolve(self, name: str, clips: Sequence[np.ndarray], stride: int) -> list[np.ndarray]:
+        padded = (np.pad(rows, ((1, 1), (0, 0))) for rows in clips)
+        taps = [np.stack([r[:-2:stride], r[1:-1:stride], r[2::stride]], axis=2) for r in padded]
+        rows = self._linear(name, np.concatenate(taps).reshape(-1, taps[0][0].size))
+        return split_rows(_gelu(rows), list(map(len, taps)))
 
     def _norm(self, name: str, rows: np.ndarray) -> np.ndarray:
-        return standardised(rows) * self.tensors[name + ".weight"] + self.tensors[name + ".bias"]
-
-    def _attend(self, name: str, rows: np.ndarray) -> np.ndarray:
-        queries, keys, values = (
-            self._linear(f"{name}{part}_proj", rows).reshape(len(rows), -1, HEAD).swapaxes(0, 1)
-            for part in "qkv"
-        )
-        weights = (queries * HEAD**-0.5) @ keys.swapaxes(1, 2)
-        weights -= weights.max(axis=2, keepdims=True)
-        np.exp(np.maximum(weights, -50, out=weights), out=weights)  # Subnormal numbers are slow.
-        mixed = weights @ values / weights.sum(axis=2, keepdims=True)
-        return self._linear(name + "out_proj", mixed.swapaxes(0, 1).reshape(rows.shape))
+        rows = standardised(rows)
+        rows *= self.tensors[name + ".weight"]
+        rows += self.tensors[name + ".bias"]
+        return rows

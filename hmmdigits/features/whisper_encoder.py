@@ -11,11 +11,13 @@ from hmmdigits.base.errors import InputError
 from hmmdigits.features import whisper
 from hmmdigits.features.encoder import FilterBank
 from hmmdigits.features.settings import FrontEnd
-from hmmdigits.features.stretches import Stretch
+from hmmdigits.features.spectrum import split_rows
+from hmmdigits.features.stretches import Stretch, grouped
 from hmmdigits.features.whisper_weights import lasting_name, load_whisper
 
 _STEP = round(whisper.STEP_SECONDS * whisper.RATE)
 _USUAL_POWER = 70  # Of the loudest frame of speech whose samples are scaled to a peak of 1.
+_GROUP_FRAMES = 4000  # Encoded together: enough to keep BLAS busy, in some tens of megabytes.
 
 
 @dataclass(frozen=True)
@@ -45,26 +47,26 @@ class WhisperEncoder:
         return (np.arange(frames) * ratio + 1e-6).astype(np.intp)
 
     def encode(self, front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:
-        found = []
+        clips = []
         for stretch in stretches:
             audio = Audio(stretch.samples - stretch.samples.mean(), front_end.rate)
             samples = resample(audio, whisper.RATE).samples
             samples = samples / np.abs(samples).max(initial=1e-20)
             powers = whisper.band_powers(np.pad(samples, _STEP * np.array(self.padding)))
-            found.append(self._rows(powers, 1 + int(audio.seconds / whisper.STEP_SECONDS - 1e-6)))
-        return found
+            clips.append(self._clip(powers, 1 + int(audio.seconds / whisper.STEP_SECONDS - 1e-6)))
+        return self._rows(clips)
 
     def encode_powers(
         self, front_end: FrontEnd, powers: Sequence[np.ndarray], rng: "np.random.Generator"
     ) -> list[np.ndarray]:
         """Each starts at a random position, or the features would tell the time since its start."""
-        (before, after), found = self.padding, []
+        (before, after), clips = self.padding, []
         for own in powers:
             scaled = own * (_USUAL_POWER / (own.sum(axis=1).max() + np.float32(1e-20)))
             padded = np.pad(scaled, ((2 * before + 1, 2 * after + 1), (0, 0)))
             start = int(rng.integers(max(1, whisper.POSITIONS // 2 - len(padded) // 2)))
-            found.append(self._rows(padded, (len(own) + 1) // 2, start))
-        return found
+            clips.append(self._clip(padded, (len(own) + 1) // 2, start))
+        return self._rows(clips)
 
     def bank(self, front_end: FrontEnd) -> FilterBank:
         def powers(sounds: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -80,11 +82,21 @@ class WhisperEncoder:
     def describe(self) -> str:
         return f"features from {self.weights} (checksum {self.checksum[:12]})"
 
-    def _rows(self, powers: np.ndarray, count: int, start: int = 0) -> np.ndarray:
-        weights = load_whisper(self.weights, self.blocks[1], self.checksum)
+    def _clip(self, powers: np.ndarray, count: int, start: int = 0) -> whisper.WhisperInput:
+        floor, first = (
+            np.linspace(*self.floor_db, whisper.BANDS, dtype=np.float32),
+            self.padding[0] + 1,
+        )
+        return whisper.WhisperInput(
+            whisper.log_bands(powers, floor), slice(first, first + count), start
+        )
+
+    def _rows(self, clips: Sequence[whisper.WhisperInput]) -> list[np.ndarray]:
+        weights, found = load_whisper(self.weights, self.blocks[1], self.checksum), []
         if weights.width * (self.blocks[1] - self.blocks[0]) != self.dimension:
             raise InputError("the model is damaged: it does not fit its encoder.", "Train again.")
-        floor = np.linspace(*self.floor_db, whisper.BANDS, dtype=np.float32)
-        outputs = islice(weights.blocks(whisper.log_bands(powers, floor), start), *self.blocks)
-        own = slice(self.padding[0] + 1, self.padding[0] + 1 + count)
-        return np.hstack([whisper.standardised(rows[own]) for rows in outputs])
+        for group in grouped(clips, _GROUP_FRAMES, lambda clip: len(clip.bands)):
+            outputs = islice(weights.blocks(group), *self.blocks)
+            counts = [clip.wanted.stop - clip.wanted.start for clip in group]
+            found += split_rows(np.hstack([*map(whisper.standardised, outputs)]), counts)
+        return found

@@ -67,9 +67,25 @@ def longhand(w, bands):
 @pytest.mark.parametrize("frames", [1, 8, 13])
 def test_the_blocks_are_the_longhand_transformer(frames):
     arrays, bands = tensors(), np.random.default_rng(1).normal(size=(frames, 80))
-    found = list(whisper.Whisper(arrays).blocks(bands.astype(np.float32)))
+    found = list(whisper.Whisper(arrays).blocks([whisper.WhisperInput(bands.astype(np.float32))]))
     assert {rows.dtype for rows in found} == {np.dtype(np.float32)}
     np.testing.assert_allclose(found, list(longhand(arrays, bands)), atol=0.01)
+
+
+def test_clips_that_go_together_give_the_rows_that_each_gives_alone():
+    rng, network = np.random.default_rng(2), whisper.Whisper(tensors())
+    clips = [
+        whisper.WhisperInput(rng.normal(size=(frames, 80)).astype(np.float32), wanted, start)
+        for frames, wanted, start in [
+            (13, slice(2, 5), 0),
+            (1, slice(1), 7),
+            (400, slice(9, 199), 3),
+        ]
+    ]
+    alone = [
+        np.array([*network.blocks([c._replace(wanted=slice(None))])])[:, c.wanted] for c in clips
+    ]
+    np.testing.assert_allclose([*network.blocks(clips)], np.concatenate(alone, axis=1), atol=1e-4)
 
 
 def chirps():
@@ -86,7 +102,7 @@ def test_the_published_weights_give_what_the_published_code_gives(whisper_tiny):
     ]
     padded = np.pad(np.pad(chirps(), (0, 472_000)), (320, 0), "reflect")  # As that code pads.
     bands = whisper.log_bands(whisper.band_powers(padded)[2:])
-    blocks = load_whisper(whisper_tiny, 3).blocks(bands)
+    blocks = load_whisper(whisper_tiny, 3).blocks([whisper.WhisperInput(bands)])
     found = [rows[[3, 12, 20]][:, [0, 100, 200]].ravel() for rows in blocks]
     np.testing.assert_allclose(found, recorded, atol=0.02)
 
