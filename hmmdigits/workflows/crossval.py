@@ -35,7 +35,8 @@ def crossval(
 
     The other options are those of `train` and `evaluate`.
     """
-    corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+    if not isinstance(corpus, Corpus):
+        corpus = Corpus.load(corpus, encoding=training.get("encoding"))
     splits = corpus.folds(folds or max(2, min(5, len(corpus.speakers))))
     results = []
     where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}

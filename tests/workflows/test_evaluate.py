@@ -39,3 +39,12 @@ def test_crossval_names_copies_and_bad_files_once(speech, twin, tmp_path, caplog
         assert item.startswith(bad.name)
     assert shares == sorted(shares)
     assert shares[-1] == pytest.approx(1)
+
+
+def test_crossval_reads_its_manifest_in_the_encoding_that_it_is_given(speech, tmp_path):
+    names = dict(zip(speech.speakers, ("Łucja", "Michał"), strict=False))
+    manifest = tmp_path / "manifest.tsv"
+    Corpus(replace(u, speaker=names[u.speaker]) for u in speech.only(names)).save(manifest)
+    manifest.write_bytes(manifest.read_text(encoding="utf-8").encode("cp1250"))
+    found = crossval(manifest, 2, "gaussian", phones=False, encoding="cp1250")
+    assert set(found.speakers) == set(names.values())
