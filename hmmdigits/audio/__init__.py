@@ -1,1 +1,1 @@
-"""Sound as samples: reading, resampling, finding speech and adding noise."""
+"""Sound as samples: reading, resampling, mixing channels and adding noise."""

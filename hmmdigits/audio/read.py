@@ -67,7 +67,7 @@ def read_audio(
         blocks.append(block)
         total += len(block.samples)
         if total > MAX_WHOLE_SAMPLES:
-            raise _named(_too_long(MAX_WHOLE_SAMPLES // block.rate), source)
+            raise _named(too_long(MAX_WHOLE_SAMPLES // block.rate), source)
     if len(blocks) == 1:
         return blocks[0]
     samples = np.concatenate([block.samples for block in blocks])
@@ -107,10 +107,17 @@ def probe(source: AudioFile) -> AudioInfo:
 
 def write_wav(path: StrPath, audio: Audio, *others: Audio) -> None:
     """Save audio as 16-bit WAV. `others`, of the same rate and length, are further channels."""
-    frames = pcm16(np.column_stack([channel.samples for channel in (audio, *others)]))
-    with replacing(path) as file, wave.open(file, "wb") as writer:
-        writer.setparams((frames.shape[1], 2, audio.rate, len(frames), "NONE", ""))
+    with replacing(path) as file:
+        file.write(wav_bytes(audio, *others))
+
+
+def wav_bytes(*channels: Audio) -> bytes:
+    """The file that `write_wav` saves."""
+    frames, file = pcm16(np.column_stack([own.samples for own in channels])), io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((len(channels), 2, channels[0].rate, len(frames), "NONE", ""))
         writer.writeframes(frames.tobytes())
+    return file.getvalue()
 
 
 def _short_wav(source: AudioFile, channel: int | None) -> Audio | None:
@@ -178,7 +185,8 @@ def _seekable(source: AudioFile) -> BinaryIO:
     return copy
 
 
-def _too_long(seconds: float) -> LimitError:
+def too_long(seconds: float) -> LimitError:
+    """The error for audio over a limit."""
     return LimitError(f"the audio is longer than the limit of {seconds:,g} s.", "Split it.")
 
 
@@ -192,7 +200,7 @@ def _blocks(
         )
     first, last = (round(min(time * rate, NO_POSITION)) for time in (start, stop))
     if reader.frames is not None and min(last, reader.frames) - first > max_seconds * rate:
-        raise _too_long(max_seconds)
+        raise too_long(max_seconds)
     mixer = Mixer(rate, reader.channels, channel)
     size = min(BLOCK_SECONDS * rate, _BLOCK_VALUES // reader.channels) // mixer.step * mixer.step
     if first:
@@ -201,7 +209,7 @@ def _blocks(
     while position < last and len(frames := reader.read(min(size, last - position))):
         position += len(frames)
         if position - first > max_seconds * rate:
-            raise _too_long(max_seconds)
+            raise too_long(max_seconds)
         if samples is not None:
             yield Audio(samples, rate)
         samples = mixer.mix(scaled(frames))

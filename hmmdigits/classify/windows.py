@@ -38,7 +38,7 @@ def front_end_for(kind: str, coefficients: int, rate: int) -> FrontEnd:
         coefficients=coefficients - cepstra,
         lpc_order=coefficients - 1,
         c0=cepstra,
-        subtract_mean=0.3,
+        subtract_mean=0.3,  # Only a part: a word's mean holds its vowel as well as the microphone.
         deltas=0,
         sturdy=True,
         floor_db=50.0 if cepstra else 35.0,  # Under each band for cepstra; under the whole for LSF.

@@ -13,8 +13,10 @@ from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import StrPath
 from hmmdigits.corpus.corpus import Corpus
 from hmmdigits.corpus.espeak import Espeak
+from hmmdigits.corpus.manifest import MANIFEST
 from hmmdigits.corpus.utterance import Utterance
 from hmmdigits.language.shipped import digit_words, languages
+from hmmdigits.language.spelling import DIGITS
 
 # eSpeak NG's numbered male and female voices, in turn.
 VARIANTS = ("m1", "f1", "m2", "f2", "m3", "f3", "m4", "f4", "m5", "f5", "m6", "m7", "m8")
@@ -42,7 +44,7 @@ def synthesise(
     """
     check_channels(channels)
     rate = checked_rate(rate)
-    prompts = words or (digit_words(language) if language in languages() else list("0123456789"))
+    prompts = words or (digit_words(language) if language in languages() else list(DIGITS))
     if not 1 <= voices <= len(VARIANTS):
         raise InputError(f"there cannot be {voices} voices.", f"Ask for 1 to {len(VARIANTS)}.")
     utterances = []
@@ -65,7 +67,7 @@ def synthesise(
                     write_wav(path, *_unclipped(heard))
                     utterances.append(Utterance(path, speaker, tuple(prompt.split())))
     corpus = Corpus(utterances, "The speech is synthetic (eSpeak NG).")
-    corpus.save(Path(folder, "manifest.tsv"))
+    corpus.save(Path(folder, MANIFEST))
     return corpus
 
 

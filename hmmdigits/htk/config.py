@@ -76,7 +76,7 @@ class Config(dict[str, Setting]):
             value = float(self[key].value) if key in self else default
         except ValueError:
             value = math.nan
-        if not abs(value) < 1e15:
+        if not abs(value) < 1e15:  # It keeps out NaN and infinity.
             raise self.fault(key, "is not a number.", "Write one such as 26 or 0.97.")
         return value
 

@@ -41,7 +41,7 @@ def write_features(
 
 def _compress(frames: np.ndarray, order: str) -> bytes:
     low, high = frames.min(axis=0).astype(float), frames.max(axis=0).astype(float)
-    varies = high - low > 1e-30
+    varies = high - low > 1e-30  # A far smaller range would overflow the scale's float32.
     scale = np.divide(2 * _LARGEST, high - low, np.ones(len(low)), where=varies).astype(np.float32)
     offset = (scale * (high + low) / 2).astype(np.float32)
     stored = np.rint(frames.astype(float) * scale - offset).clip(-_LARGEST, _LARGEST)

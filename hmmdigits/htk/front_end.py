@@ -93,7 +93,7 @@ def target_kind(config: Config) -> Kind | None:
 def source_rate(config: Config) -> int | None:
     """SOURCERATE in hertz. Rounding down keeps the whole period that HTK places filters by."""
     period = config.number("SOURCERATE", 0.0)
-    return int(TICKS / max(period, 1) + 1e-3) if period > 0 else None
+    return int(TICKS / max(period, 1) + 1e-3) if period > 0 else None  # 1e-3: for a rounded period.
 
 
 def front_end_of(config: Config, kind: Kind, rate: int, scaled: bool = False) -> FrontEnd:

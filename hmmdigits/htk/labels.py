@@ -103,6 +103,7 @@ def _count_times(fields: list[str]) -> int:
     """How many of the first fields are times. `4 0 2` is three words; `0 900000 2` is one."""
     if len(fields) < 2 or not _TIME.fullmatch(fields[0]) or all(map(_NUMERAL.fullmatch, fields)):
         return 0
+    # A number of five digits or more is likelier a time than a word.
     if _TIME.fullmatch(fields[1]):
         return 2 if float(fields[0]) <= float(fields[1]) or len(fields[0]) > 4 else 0
     is_word = _NUMBER.fullmatch(fields[1]) or (len(fields[0]) < 5 and fields[0] != "0")

@@ -20,6 +20,7 @@ _LOOKS_LIKE_MLF = re.compile(r"""^[ \t]*(?:#!MLF!#|["“].*\.(?:lab|rec)["”][ 
 _REDIRECT = re.compile(r"""("[^"]*+"|\S+?)\s*+([-=])>\s*+["']?(.+?)["']?""")
 # Octal bytes in a pattern spell letters outside ASCII; any other backslash is a Windows one.
 _OCTAL_LETTER = re.compile(r"\\3[0-7][0-7](?:\\2[0-7][0-7])+")
+_TOP_LETTERS = 4096  # Searched for what a file is: room for a title or comments, and quick.
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +124,7 @@ class Mlf:
 
 def is_mlf(text: str) -> bool:
     """Whether text has an MLF's header, or one of its patterns, near the top."""
-    return _LOOKS_LIKE_MLF.search(text[:4096]) is not None
+    return _LOOKS_LIKE_MLF.search(text[:_TOP_LETTERS]) is not None
 
 
 def read_mlf(path: StrPath, encoding: str | None = None) -> Mlf:
@@ -135,7 +136,7 @@ def parse_mlf(text: str, path: StrPath, encoding: str | None = None) -> Mlf:
     """Parse the text of an MLF."""
     blocks: list[tuple[int, str, list[tuple[int, str]]]] = []
     redirects = []
-    is_open, in_title = False, HEADER in text[:4096].upper()
+    is_open, in_title = False, HEADER in text[:_TOP_LETTERS].upper()
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line == ".":
             is_open = False

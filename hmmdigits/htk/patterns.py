@@ -93,5 +93,5 @@ class NameIndex:
 
 def _endings(name: str) -> list[str]:
     """Longest first."""
-    parts = name.split("/")[-32:]
+    parts = name.split("/")[-32:]  # Deeper than real folders, and it bounds the work.
     return ["/".join(parts[first:]) for first in range(len(parts))]

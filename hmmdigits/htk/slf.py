@@ -91,7 +91,7 @@ def read_network(path: StrPath, encoding: str | None = None) -> WordNetwork:
 
 
 def is_slf(text: str) -> bool:
-    """Whether text has the line that gives an SLF file's size."""
+    """Whether text has, near the top, the line that gives an SLF file's size."""
     return re.search(r"(?:^|\s)(?:N|NODES)=\d+\s+(?:L|LINKS)=\d", text[:4096]) is not None
 
 

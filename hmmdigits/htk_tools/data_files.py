@@ -28,6 +28,7 @@ from hmmdigits.htk.labels import ticks
 from hmmdigits.htk.script import ScriptLine
 
 FORMAT_OPTION = {"-F": ("FORMAT", "Source format. Only NOHEAD matters: others show in the file.")}
+SAME_RATE = 0.01  # People round SOURCERATE, as with 227 for 44.1 kHz.
 _CHANNELS = {"": ALL_CHANNELS, "LEFT": 1, "RIGHT": 2}
 
 _log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ class Sources:
         """A file's samples. As in HTK, SOURCERATE overrides the rate in its header."""
         audio = (self._headerless_audio if self._headerless else self._mono)(line.source)
         rate = checked_rate(self._rate or audio.rate)
-        if abs(rate / audio.rate - 1) > 0.01 and not self._warned:
+        if abs(rate / audio.rate - 1) > SAME_RATE and not self._warned:
             self._warned = True
             problem = f"says {rate} Hz, and overrides the {audio.rate} Hz of {line.source}."
             _log.warning("%s", self._config.fault("SOURCERATE", problem, "Is that meant?"))

@@ -11,6 +11,7 @@ from hmmdigits.base.messages import some
 from hmmdigits.htk import slf
 from hmmdigits.htk.config import Config
 from hmmdigits.htk.front_end import front_end_of, source_rate
+from hmmdigits.htk_tools.data_files import SAME_RATE
 from hmmdigits.htk_tools.project import Project, ProjectFiles, load_project, spoken_network
 from hmmdigits.language.grammar import read_grammar
 from hmmdigits.language.lexicon import Lexicon
@@ -57,7 +58,7 @@ def import_project(
 
 def _rate(config: Config, given: int | None) -> int:
     stated = source_rate(config)
-    if stated and given and abs(stated / given - 1) > 0.01:
+    if stated and given and abs(stated / given - 1) > SAME_RATE:
         problem = f"means {stated} Hz, and HTK took the {given} Hz audio to be at that rate."
         raise config.fault("SOURCERATE", problem, "Train again without it, or correct --rate.")
     if not (rate := stated or given):

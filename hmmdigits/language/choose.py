@@ -13,8 +13,8 @@ from hmmdigits.language import shipped
 from hmmdigits.language.digit_names import found_digits, given_digits
 from hmmdigits.language.lexicon import Lexicon, Pronunciation, read_lexicon
 from hmmdigits.language.questions import Question
-from hmmdigits.language.spelling import DIGITS, counting_numerals, fold
-from hmmdigits.language.vocabulary import SILENCE_PHONES, Vocabulary, is_silence
+from hmmdigits.language.spelling import DIGITS, SILENCE_PHONES, counting_numerals, fold
+from hmmdigits.language.vocabulary import Vocabulary, is_silence
 
 _SUGGESTED = 20  # Missing words that get a near match; each search reads the whole lexicon.
 

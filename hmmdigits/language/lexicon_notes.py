@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from hmmdigits.language.spelling import SILENCE_PHONES
+
 _MARK = re.compile(r"\s(?:#|//|;;|\()")  # What may start a comment.
 # The word, any output symbol and probability, and the first phone, which may well be "#".
 _HEAD = r"\s*\S+\s+(?:\[[^\]]*\]\S*\s+)?(?:[\d.,]+\s+)?\S+"
 _HEADER = re.compile(
     r"\W*(word|spelling)s?\W+(phone|phoneme|pronunciation)s?\b(?P<notes>\W+(?!phone)\w)?", re.I
 )
-_PAUSES = {"sil", "sp", "SIL", "SP"}
 
 
 def without_notes(lines: Sequence[str]) -> list[str]:
@@ -31,7 +32,7 @@ def without_notes(lines: Sequence[str]) -> list[str]:
     if not any(note for _, note in parted):
         return [entry for entry, _ in parted]
     entries = (entry for entry, _ in parted if not entry.startswith("#"))
-    phones = _PAUSES.union(*(_fields(entry)[1:] for entry in entries))
+    phones = SILENCE_PHONES.union(*(_fields(entry)[1:] for entry in entries))
     return [
         f"{entry} {note}" if phones.issuperset(set(_fields(note)) - {"#"}) else entry
         for entry, note in parted

@@ -38,7 +38,7 @@ _OFFERED = (
     "card",
     "yes-no",
 )
-_ANYTHING_ELSE = "[unk]"  # Vosk's phrase for other speech, which is always allowed for here.
+ANYTHING_ELSE = "[unk]"  # Vosk's phrase for other speech, which is always allowed for here.
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +140,7 @@ def _phrases(
         remedy = 'Give a name, a text, or a list of phrases in quotes, such as ["yes", "0042"].'
         raise InputError("this is not a grammar.", remedy)
     _check_length(sum(len(phrase) + 1 for phrase in phrases), own)
-    tokens = {token for phrase in phrases for token in phrase.split()} - {_ANYTHING_ELSE}
+    tokens = {token for phrase in phrases for token in phrase.split()} - {ANYTHING_ELSE}
     words = {token: [name for name, _ in vocabulary.read(token)] for token in tokens}
     said = (tuple([w for token in p.split() for w in words.get(token, ())]) for p in phrases)
     if not (sequences := tuple(filter(None, said))):

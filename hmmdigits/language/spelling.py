@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 DIGITS = "0123456789"
+SILENCE_PHONES = frozenset({"sil", "sp", "SIL", "SP"})
 
 # What transcripts and grammars write for silence or the edge of a sentence, folded.
 MARKERS = frozenset(

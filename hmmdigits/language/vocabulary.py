@@ -14,10 +14,9 @@ from hmmdigits.language.lexicon import Lexicon, Pronunciation
 from hmmdigits.language.network import WordNetwork, renamed
 from hmmdigits.language.number_forms import ENGLISH_ROLES, NumberForm, Role, digits_of
 from hmmdigits.language.shipped import english_numerals, likely_language, number_words
-from hmmdigits.language.spelling import DIGITS, MARKERS, bare, digits, fold
+from hmmdigits.language.spelling import DIGITS, MARKERS, SILENCE_PHONES, bare, digits, fold
 from hmmdigits.language.spoken_digits import form_weights, spoken
 
-SILENCE_PHONES = frozenset({"sil", "sp", "SIL", "SP"})
 DIGITS_REMEDY = "Train it with --digits, to say which word is which digit."
 
 _DOUBTFUL = "?"  # What a result's text has in the place of a doubtful word.

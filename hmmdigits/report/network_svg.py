@@ -1,6 +1,7 @@
 """Draw a word network from left to right. Skips and loops pass round the words, in lanes.
 
-Graphviz would add 110 MB to every install, and takes seconds on a tangled network.
+pygraphviz would add 110 MB to every install, and Graphviz takes 20 s on a random network of 100
+words and 540 arcs, where this takes 3 ms.
 """
 
 import unicodedata

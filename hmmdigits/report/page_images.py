@@ -1,14 +1,13 @@
 """Spectrograms and sound as `data:` addresses."""
 
 import base64
-import io
 import struct
-import wave
 import zlib
 
 import numpy as np
 
-from hmmdigits.audio.sound import Audio, pcm16, resample
+from hmmdigits.audio.read import wav_bytes
+from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import measure
 
@@ -53,8 +52,4 @@ def spectrogram(audio: Audio) -> str:
 
 def playable(audio: Audio) -> str:
     """A WAV."""
-    audio, file = resample(audio, min(audio.rate, _PLAYED_RATE)), io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, audio.rate, len(audio.samples), "NONE", ""))
-        writer.writeframes(pcm16(audio.samples).tobytes())
-    return _address("audio/wav", file.getvalue())
+    return _address("audio/wav", wav_bytes(resample(audio, min(audio.rate, _PLAYED_RATE))))

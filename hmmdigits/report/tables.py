@@ -51,13 +51,13 @@ def print_counts(rows: Sequence[tuple[str, Counts]], title: str = "") -> None:
     print_table(header, (cells(*row) for row in rows), title)
 
 
-def print_confusions(confusions: Counter[Pair], title: str = "Confusions") -> None:
+def print_confusions(confusions: Counter[Pair]) -> None:
     """Print a matrix of what was said (rows) against what was heard (columns)."""
     labels = sorted({label for pair in confusions for label in pair if label is not None})
     if len(labels) > _MATRIX_LABELS:
         errors = [(pair, count) for pair, count in confusions.most_common() if pair[0] != pair[1]]
         listed = ([a or "(inserted)", b or "(deleted)", str(n)] for (a, b), n in errors[:_LISTED])
-        print_table(["said", "heard", "times"], listed, f"{title}: the commonest", left=2)
+        print_table(["said", "heard", "times"], listed, "Confusions: the commonest", left=2)
         return
     spoken = {said for said, _ in confusions}
     columns = [*labels, None]
@@ -66,4 +66,4 @@ def print_confusions(confusions: Counter[Pair], title: str = "Confusions") -> No
         for said in columns
         if said in spoken
     )
-    print_table(["", *labels, "(deleted)"], rows, f"{title}: rows were said, columns heard")
+    print_table(["", *labels, "(deleted)"], rows, "Confusions: rows were said, columns heard")

@@ -10,9 +10,8 @@ import numpy as np
 from aiohttp import web
 
 from hmmdigits.audio.chunks import ChunkReader
-from hmmdigits.audio.read import read_audio
+from hmmdigits.audio.read import read_audio, too_long
 from hmmdigits.audio.sound import MAX_CHANNELS, Audio, pcm16, resample
-from hmmdigits.base.errors import LimitError
 from hmmdigits.language.named import digit_limits, offered_grammars
 from hmmdigits.recognizer.recognizer import Recognizer
 from hmmdigits.server.listener import StreamListener
@@ -50,8 +49,7 @@ def _read_raw(form: Streaming, body: bytes, max_seconds: float) -> Audio:
     for at in range(0, len(body), _BLOCK_BYTES):
         blocks.append(reader.feed(body[at : at + _BLOCK_BYTES]))
         if (count := count + len(blocks[-1])) > max_seconds * form.rate:
-            problem = f"the audio is longer than the limit of {max_seconds:,g} s."
-            raise LimitError(problem, "Split it.")
+            raise too_long(max_seconds)
     return Audio(np.concatenate([*blocks, reader.finish()]), form.rate, reader.cut_off)
 
 

@@ -16,7 +16,7 @@ from aiohttp import web
 
 from hmmdigits.audio.sound import TELEPHONE_RATE, checked_rate
 from hmmdigits.base.errors import InputError
-from hmmdigits.language.named import ClientGrammar
+from hmmdigits.language.named import ANYTHING_ELSE, ClientGrammar
 from hmmdigits.recognizer.stream import Update
 from hmmdigits.search.results import Result
 from hmmdigits.server.listener import Delivery, StreamListener, delayed, joined
@@ -24,7 +24,6 @@ from hmmdigits.server.parameters import MAX_NBEST, Expectation, Recognizers, Str
 from hmmdigits.server.sockets import ClientSocket, UnknownMessage
 
 _PAUSE_SECONDS = 1.0  # Clients act on the first result, so it waits for a number's next group.
-_UNKNOWN = "[unk]"
 _NO_RESULT = {"partial": "", "status": "listening"}
 
 
@@ -123,7 +122,7 @@ class VoskCall:
                 raise InputError("the model knows no word of the phrase_list.", "See /model.")
             grammar = ClientGrammar(known, repeat=True) if known else None
             self._expectation = replace(self._expectation, grammar=grammar)
-            self._unknown = _UNKNOWN * (_UNKNOWN in words)
+            self._unknown = ANYTHING_ELSE * (ANYTHING_ELSE in words)
 
     async def _listen(self) -> StreamListener:
         recognizer = await self._recognizers.expecting(self._expectation)

@@ -1,1 +1,1 @@
-"""Statistics, re-estimation, tying, mixtures, the network and adaptation."""
+"""Recipes and their steps: Gaussians, LDA and fine-tuning; and pretraining."""

@@ -1,11 +1,10 @@
 """What a user can expect from the data that they gave, and what to record next."""
 
 from hmmdigits.language.vocabulary import Vocabulary
-from hmmdigits.training.data import TrainingData
+from hmmdigits.training.data import ESTIMATED_SPEAKERS, TrainingData
 
 # Speakers, and takes of each word in all, past which errors fall only slowly (docs/accuracy.md).
 _ENOUGH = {True: (5, 10), False: (20, 30)}
-_ESTIMATED = 4  # From so many speakers on, training measures itself.
 
 
 def advice(data: TrainingData, vocabulary: Vocabulary, judged: bool) -> list[str]:
@@ -14,7 +13,7 @@ def advice(data: TrainingData, vocabulary: Vocabulary, judged: bool) -> list[str
     speakers, takes = _ENOUGH[judged]
     if not judged:
         notes.append("This model cannot tell its words from other speech; `default` can.")
-    elif voices < _ESTIMATED:
+    elif voices < ESTIMATED_SPEAKERS:
         usual = "1 word in 20 from one voice, and 1 in 70 from three"
         notes.append(f"With ten words, expect strangers' errors at about {usual}.")
     if voices < speakers:

@@ -24,6 +24,8 @@ R = TypeVar("R")
 
 _SHARDS_IN_MEMORY = 128  # About 400 MB of features at most; the rest wait on disk.
 _STRAY = 0.05  # Fewer than this share of low-rate recordings do not lower the model's rate.
+ESTIMATED_SPEAKERS = 4  # From so many on, a quarter is held out, and training measures itself.
+_COVERED = 0.98  # Of all words said. Those that only held-out speakers say would count as errors.
 
 
 class TrainingData:
@@ -83,8 +85,8 @@ class TrainingData:
         self.words = Counter(word for u in self.utterances for word in resolved[u.words])
 
     def spare_speakers(self) -> list[str]:
-        """A quarter of the speakers, to test on; none if the rest are too few or lack words."""
-        spare = self.speakers[1::4] if len(self.speakers) >= 4 else []
+        """The held-out speakers, a quarter; none if the rest are too few or lack words."""
+        spare = self.speakers[1::4] if len(self.speakers) >= ESTIMATED_SPEAKERS else []
         rest = {
             word
             for u in self.utterances
@@ -92,7 +94,7 @@ class TrainingData:
             for word in self.resolved[u.words]
         }
         covered = sum(self.words[word] for word in rest) / self.words.total()
-        return spare if covered >= 0.98 else []
+        return spare if covered >= _COVERED else []
 
     def map(
         self, function: Callable[..., R], *common: Any, beside: Sequence[Any] | None = None

@@ -61,7 +61,7 @@ def recipe_names() -> list[str]:
 
 
 def _finite(text: str) -> float:
-    if not abs(value := float(text)) <= 1e12:
+    if not abs(value := float(text)) <= 1e12:  # It keeps out NaN and infinity.
         raise ValueError(f"{text} is not a number that a recipe can use")
     return value
 
@@ -119,7 +119,7 @@ def load_recipe(recipe: StrPath, encoding: str | None = None) -> Recipe:
         names = recipe_names()
         remedy = suggest(str(recipe), names) or f"Give a file, or one of: {', '.join(names)}."
         raise InputError(f"there is no recipe file or name {str(recipe)!r}.", remedy)
-    text = read_text(path, encoding, limit=2**20)
+    text = read_text(path, encoding, limit=2**20)  # Real recipes have under a hundred lines.
     try:
         return msgspec.convert({"name": path.stem} | _table(path, text), Recipe)
     except msgspec.ValidationError as error:

@@ -155,6 +155,7 @@ class Trainer:
         groups, scores = np.unique(names, return_inverse=True)[1], self._scores[usable]
         for group in range(groups.max() + 1):
             scores[groups == group] -= np.median(scores[groups == group])
+        # 1.48 median deviations are one standard deviation. The floor spares a very even corpus.
         limit = -_OUTLIER * max(1.48 * float(np.median(np.abs(scores))), 0.5)
         worst = usable[np.argsort(scores)[: np.count_nonzero(scores < limit)]]
         self._warn("a poor fit to their transcripts (see `hmmdigits check`)", worst.tolist())
