@@ -268,8 +268,8 @@ def test_a_pause_joins_the_groups_of_a_number_but_not_two_pins(serve, voice):
 def test_more_idle_connections_than_files_neither_hang_it_nor_fill_its_log(tmp_path):
     program = (
         "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256));"
-        "from hmmdigits.server.site import Settings, Site;"
-        "Site(Settings(port=0), 'listen.html').run(lambda url: print(url, flush=True))"
+        "from hmmdigits.server.site import ServerSettings, Site;"
+        "Site(ServerSettings(port=0), 'listen.html').run(lambda url: print(url, flush=True))"
     )
     log = tmp_path / "log"
     with ExitStack() as stack:
