@@ -34,6 +34,12 @@ def prefer_compiled() -> None:
     _steps_left = -1
 
 
+def prefer_kept() -> None:
+    """Load kept machine code from now on: the caller knows of enough work to repay that."""
+    global _steps_left
+    _steps_left = min(_steps_left, INTERPRETED_STEPS - _KEPT_STEPS - 1)
+
+
 class _Hider(threading.local):
     """An import finder that hides scipy and cffi from a thread while that thread loads numba."""
 

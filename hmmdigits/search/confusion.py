@@ -24,6 +24,19 @@ _LEAST = 1e-6  # No chance counts as less.
 _MOST_WEIGHED = 50  # Slots. The chances of more would underflow.
 
 
+def _along(arcs: tuple[np.ndarray, ...], values: np.ndarray) -> np.ndarray:
+    """What reaches each node by one of the arcs, which are sources, targets and weights."""
+    return np.bincount(arcs[1], values[arcs[0]] * arcs[2], len(values))
+
+
+def _onward(arcs: tuple[np.ndarray, ...], values: np.ndarray) -> np.ndarray:
+    """The same by any number of them, or none."""
+    fresh = values
+    while np.count_nonzero(fresh := _along(arcs, fresh)):
+        values = values + fresh
+    return values
+
+
 class SentenceSums:
     """Adds up the chances of a grammar's sentences, each times its weight."""
 
@@ -38,24 +51,24 @@ class SentenceSums:
         self._spoken, self._empty = (
             (sources[own], targets[own], weights[own]) for own in (words >= 0, words < 0)
         )
-        self._start = self._onward((np.arange(len(self._words)) == 0).astype(float))
+        self._start, end = np.zeros((2, len(self._words)))
+        self._start[0] = end[-1] = 1
+        self._first = _along(self._spoken, _onward(self._empty, self._start))
+        # What a path earns from each node to the end: with no word, and with any one.
+        spoken, empty = ((own[1], own[0], own[2]) for own in (self._spoken, self._empty))
+        end = _onward(empty, end)
+        self._ends = np.array([end, _onward(empty, _along(spoken, end)) / len(counted)])
 
-    def _along(self, arcs: tuple[np.ndarray, ...], values: np.ndarray) -> np.ndarray:
-        return np.bincount(arcs[1], values[arcs[0]] * arcs[2], len(values))
+    def totals(self, chances: np.ndarray, skips: np.ndarray) -> list[float]:
+        """Given the (slots, words) chances, and for each slot that of holding no word.
 
-    def _onward(self, values: np.ndarray) -> np.ndarray:
-        fresh = values
-        while (fresh := self._along(self._empty, fresh)).any():
-            values = values + fresh
-        return values
-
-    def total(self, chances: np.ndarray, skips: np.ndarray) -> float:
-        """Given the (slots, words) chances, and for each slot that of holding no word."""
+        The second total is with one more slot at the end, where all words are as likely.
+        """
         values = self._start
-        for own, skip in zip(chances, skips.tolist(), strict=True):
-            said = self._onward(self._along(self._spoken, values) * own[self._words])
-            values = said + skip * values if skip else said
-        return float(values[-1])
+        for n, (own, skip) in enumerate(zip(chances, skips.tolist(), strict=True)):
+            entered = _along(self._spoken, _onward(self._empty, values)) if n else self._first
+            values = entered * own[self._words] + skip * values
+        return (self._ends @ values).tolist()
 
 
 class Weighed(NamedTuple):
@@ -124,12 +137,13 @@ class ConfusionNetwork:
             said, placed = float(words.prod()), self._chances * (skips == 0)[:, None]
             alike = placed.copy()
             alike[slots[owns]] *= np.array([self._alike[word] for word in path.said])[owns]
-            inside, ways = sums.total(self._chances, self.none), sums.total(alike, skips)
+            inside, ways = sums.totals(self._chances, self.none)[0], sums.totals(alike, skips)[0]
             if path is self.path and not ways:
                 return Weighed(0 * words, 0.0)
             # All is set against the weight that the grammar gives to the path, in all its ways.
             times = ways / said if ways and owns.all() else 1.0
-            inside, same = inside / times, sums.total(placed, skips) / times
+            same, longer = sums.totals(placed, skips)
+            inside, same = inside / times, same / times
             in_places = float(np.where(skips, skips, 1 - self.none).prod())
             other_words = max(0.0, in_places - same)
             other_length = max(0.0, 1 - nothing - inside - other_words)
@@ -138,8 +152,7 @@ class ConfusionNetwork:
             total = inside + nothing + sums.outside * outside
             fit = inside / total
             if same:  # A word is likelier to be missing if the grammar has room for one.
-                any_word = np.full_like(placed[:1], 1 / placed.shape[1])
-                room = sums.total(np.vstack([placed, any_word]), np.append(skips, 0)) / same / times
+                room = longer / same / times
                 whole **= min(max(room, sums.outside * _OTHER_LENGTH), _MOST_ROOM)
             if 0 < said < 1:
                 words = words ** (np.log(min(1, said / total)) / np.log(said))

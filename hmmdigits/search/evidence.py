@@ -1,7 +1,8 @@
 """What is known about each word of the free search: the input of calibration."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from math import asinh, exp, log
 from typing import NamedTuple
 
 import numpy as np
@@ -65,19 +66,36 @@ def speech_scores(scores: np.ndarray, silence: Sequence[int]) -> np.ndarray:
     return scores.max(axis=1) - scores[:, silence].max(axis=1)
 
 
-def _own_measures(path: Path, frames: np.ndarray, first: int, end: int) -> tuple[float, ...]:
-    """A word's means of the (frames, 5) table, and what its states and thirds earn."""
-    earned, nodes = path.emissions[first:end], path.nodes[first:end]
-    visits = np.bincount(nodes - nodes.min())
-    states = np.bincount(nodes - nodes.min(), earned)[visits > 0] / visits[visits > 0]
-    third, running = max(1, len(earned) // 3), np.concatenate([[0], earned.cumsum()])
-    thirds = (running[third:] - running[:-third]) / third
-    around = frames[max(0, first - _BESIDE_FRAMES) : end + _BESIDE_FRAMES, -1]
-    return (
-        running[-1] / len(earned), thirds[0], thirds[-1], thirds.min(), states.min(),
-        *frames[first:end, :3].sum(axis=0) / len(earned),
-        frames[first:end, -1].max(), around.min(), visits.max() / len(earned), len(states),
-    )  # fmt: skip
+class _Own(NamedTuple):
+    """What a word's own frames show."""
+
+    margin: float
+    parts: list[float]  # What its first, last and weakest thirds and its weakest state earn.
+    silence: float  # This and the next two are means of its frames' scores.
+    best: float
+    filler: float
+    level: float
+    contrast: float
+    held: float
+    states: int
+
+    @classmethod
+    def of(cls, path: Path, frames: np.ndarray, first: int, end: int) -> "_Own":
+        """`frames` has each one's scores as silence, as its best state and as filler; its level."""
+        earned, nodes, count = path.emissions[first:end], path.nodes[first:end], end - first
+        nodes = nodes - nodes.min()
+        visits, sums = np.bincount(nodes).tolist(), np.bincount(nodes, earned).tolist()
+        states = [own / stay for own, stay in zip(sums, visits, strict=True) if stay]
+        third, running = max(1, count // 3), [0.0, *accumulate(earned.tolist())]
+        thirds = [(b - a) / third for a, b in zip(running, running[third:], strict=False)]
+        silence, best, filler, _ = (frames[first:end].sum(axis=0) / count).tolist()
+        level = float(frames[first:end, -1].max())
+        floor = float(frames[max(0, first - _BESIDE_FRAMES) : end + _BESIDE_FRAMES, -1].min())
+        parts = [thirds[0], thirds[-1], min(thirds), min(states)]
+        contrast, held = min(level - floor, _MOST_CONTRAST), max(visits) / count
+        return cls(
+            running[-1] / count, parts, silence, best, filler, level, contrast, held, len(states)
+        )
 
 
 def measures(
@@ -85,57 +103,56 @@ def measures(
     scores: np.ndarray,
     cues: np.ndarray,
     quiet: np.ndarray,
-    times: np.ndarray,
-    leads: np.ndarray,
+    times: Sequence[tuple[float, float]],
+    leads: Sequence[float],
     expected: Sequence[Expected],
     calibration: Calibration,
 ) -> np.ndarray:
-    """(words, MEASURES) for the words of a path, with their (words, 2) `times` in seconds.
+    """(words, MEASURES) for the words of a path, with their first and last `times` in seconds.
 
     `quiet` has each frame's score as silence, and `leads` each word's log odds against its rivals.
+    Most recordings have few words, so this works on plain numbers, which is then faster.
     """
-    words, count = path.spoken, len(path.spoken)
-    best = scores.max(axis=1)
+    words, count, best = path.spoken, len(path.spoken), scores.max(axis=1)
     table = np.column_stack([quiet, best, cues])
-    own = np.array([_own_measures(path, table, word.first, word.end) for word in words])
-    margin, *parts, silence, top, filler, level, floor, held, visited = own.T
-    usual, states, weight = np.array(expected).T
-    edges = np.array([0, *(at for word in words for at in (word.first, word.end)), len(scores)])
-    firsts, ends = edges[1:-1:2], edges[2:-1:2]
-    frames = ends - firsts
-    length = np.log(frames / usual)
+    owns = [_Own.of(path, table, word.first, word.end) for word in words]
+    lengths = [log((w.end - w.first) / e.frames) for w, e in zip(words, expected, strict=True)]
 
     # A word that is alone is set against itself.
-    clear, plain = np.exp((margin - margin.max()).clip(_NO_WORD * 2) / _CLEARER), np.ones(count)
-    values = np.array([level, length, margin, filler, plain])
-    weighed = np.vstack([values * clear, margin, plain])
-    rest = weighed.sum(axis=1, keepdims=True) - weighed if count > 1 else weighed
-    others = rest[:4] / rest[4]
+    clearest = max(own.margin for own in owns)
+    clear = [exp(max(own.margin - clearest, 2 * _NO_WORD) / _CLEARER) for own in owns]
+    weighed = np.array([
+        (c * own.level, c * length, c * own.margin, c * own.filler, c, own.margin)
+        for own, length, c in zip(owns, lengths, clear, strict=True)
+    ])  # fmt: skip
+    rests = (weighed.sum(axis=0) - weighed if count > 1 else weighed).tolist()
 
-    unexplained = np.concatenate([[0], (best - quiet).cumsum(dtype=np.float64)])
-    near = (
-        np.maximum(edges[:-2:2], firsts - _BESIDE_FRAMES),
-        np.minimum(edges[3::2], ends + _BESIDE_FRAMES),
-    )
-    gaps = np.arcsinh(np.diff(unexplained[edges])[::2] / 10)
-    beside = unexplained[firsts] - unexplained[near[0]], unexplained[near[1]] - unexplained[ends]
     # Of each gap, the first and the last included.
-    pause, has_word, same = np.full(count + 1, _LONG_PAUSE_SECONDS), *np.zeros((2, count + 1))
-    pause[1:-1] = (times[1:, 0] - times[:-1, 1]).clip(0, _LONG_PAUSE_SECONDS)
-    has_word[1:-1], same[1:-1] = 1, [a.entry.word == b.entry.word for a, b in pairwise(words)]
-    pause = np.sqrt(pause)
-    padded = np.concatenate([[_NO_WORD], margin.clip(_NO_WORD), [_NO_WORD]])
-    lead = np.arcsinh(leads)
-    return np.array([
-        margin, *parts, margin - silence, top - margin, filler,
-        np.arcsinh((margin - silence) * frames / 10), lead, np.arcsinh(leads * 10 / frames),
-        np.log(frames), np.log(usual), weight, held, visited / states,
-        np.minimum(level - floor, _MOST_CONTRAST),
-        level - others[0], length - others[1], others[2], others[3], rest[5] / rest[6],
-        plain * np.log(min(count, _MOST_WORDS)),
-        pause[:-1], np.arcsinh(beside[0] / 10), gaps[:-1], has_word[:-1], padded[:-2], same[:-1],
-        np.maximum.accumulate(padded[:-2]),
-        pause[1:], np.arcsinh(beside[1] / 10), gaps[1:], has_word[1:], padded[2:], same[1:],
-        np.maximum.accumulate(padded[:1:-1])[::-1],
-        level - cues[:, -1].max(), plain * calibration.voices**-0.5, plain * calibration.headroom,
-    ]).T  # fmt: skip
+    unexplained = [0.0, *accumulate((best - quiet).tolist())]
+    firsts, ends = [0, *(w.end for w in words)], [*(w.first for w in words), len(scores)]
+    between = (min(max(b[0] - a[1], 0), _LONG_PAUSE_SECONDS) for a, b in pairwise(times))
+    pauses = [_LONG_PAUSE_SECONDS, *between, _LONG_PAUSE_SECONDS]
+    same = [False, *(a == b for a, b in pairwise(path.said)), False]
+    margins = [_NO_WORD, *(max(own.margin, _NO_WORD) for own in owns), _NO_WORD]
+    earlier, later = [*accumulate(margins, max)], [*accumulate(margins[::-1], max)][::-1]
+
+    def side(gap: int, near: tuple[int, int], margin: float, best: float) -> tuple[float, ...]:
+        spans = (max(firsts[gap], near[0]), min(ends[gap], near[1])), (firsts[gap], ends[gap])
+        speech = (asinh((unexplained[end] - unexplained[first]) / 10) for first, end in spans)
+        return pauses[gap] ** 0.5, *speech, 0 < gap < count, margin, same[gap], best
+
+    rows, loudest = [], float(cues[:, -1].max())
+    for n, (word, own, usual) in enumerate(zip(words, owns, expected, strict=True)):
+        frames, gain = word.end - word.first, own.margin - own.silence
+        level, length, margin, filler = (total / rests[n][4] for total in rests[n][:4])
+        rows.append((
+            own.margin, *own.parts, gain, own.best - own.margin, own.filler,
+            asinh(gain * frames / 10), asinh(leads[n]), asinh(leads[n] * 10 / frames),
+            log(frames), log(usual.frames), usual.weight, own.held, own.states / usual.states,
+            own.contrast, own.level - level, lengths[n] - length, margin, filler,
+            rests[n][5] / max(1, count - 1), log(min(count, _MOST_WORDS)),
+            *side(n, (word.first - _BESIDE_FRAMES, word.first), margins[n], earlier[n]),
+            *side(n + 1, (word.end, word.end + _BESIDE_FRAMES), margins[n + 2], later[n + 2]),
+            own.level - loudest, calibration.voices**-0.5, calibration.headroom,
+        ))  # fmt: skip
+    return np.array(rows)

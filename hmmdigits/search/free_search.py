@@ -8,6 +8,7 @@ import numpy as np
 
 from hmmdigits.acoustic.calibration import Calibration, softmax
 from hmmdigits.acoustic.scorer import Piece
+from hmmdigits.base import jit
 from hmmdigits.language.network import WordNetwork, loop
 from hmmdigits.search.confusion import ConfusionNetwork
 from hmmdigits.search.decoder import Decoder
@@ -17,6 +18,7 @@ from hmmdigits.search.path import Path
 from hmmdigits.search.results import Clock
 from hmmdigits.search.viterbi import Search, WeightedGraph
 
+_BRIEF_FRAMES = 120  # For a word or two, Python does both searches sooner than machine code loads.
 _RIVAL_FRAMES = 10  # Of the pause on each side, which a longer rival word may use.
 _FURTHEST = 60.0  # In log odds. A word that cannot fit the frames at all is no further behind.
 _PASSED = 0.95  # A word is passed over only if so likely to be other speech. Else it shows as `?`.
@@ -63,6 +65,8 @@ class FreeSearch:
 
     def find(self, whole: Piece, clock: Clock) -> Found | None:
         """None if the recording is too short for any word. The filler is left in its pauses."""
+        if len(whole.scores) > _BRIEF_FRAMES:
+            jit.prefer_kept()
         scores, silence, calibration = whole.scores, self._decoder.silence, self._calibration
         quiet = scores[:, silence].max(axis=1)
         scores[:, silence] = np.maximum(quiet, calibration.filler_score)[:, None]
@@ -79,8 +83,8 @@ class FreeSearch:
         odds = np.maximum(odds - odds.max(axis=1, keepdims=True), -_FURTHEST)
         own = np.array([self._alike[word] for word in path.said])
         same, other = np.where(own, odds, -2 * _FURTHEST), np.where(own, -2 * _FURTHEST, odds)
-        leads = np.minimum(same.max(axis=1) - other.max(axis=1), _FURTHEST)
-        times = np.array([clock.span(word.first, word.end) for word in words])
+        leads = np.minimum(same.max(axis=1) - other.max(axis=1), _FURTHEST).tolist()
+        times = [clock.span(word.first, word.end) for word in words]
         expected = [self._expect(word.entry) for word in words]
         table = measures(path, scores, whole.cues, quiet, times, leads, expected, calibration)
         return Found(path, table, np.where(own, softmax(same), softmax(other)))

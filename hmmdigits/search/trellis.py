@@ -25,7 +25,7 @@ def survey(
     reach[:] = start, 0, nodes, 0
     queue, queued = np.empty(nodes, np.int64), np.zeros(nodes, bool)
     to_end[ends], queue[: len(ends)] = 0, ends
-    fill = _survey.sized(6 * len(sources))
+    fill = _survey.sized(len(sources))
     fill(first_arcs, sources, start, reach, to_end, queue, len(ends), queued)
     return reach, to_end
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmdigits.base.jit import each, inlined
+from hmmdigits.base.jit import each, inlined, uncompiled
 from hmmdigits.base.machine_code import Fixed, bare_kernel
 from hmmdigits.search.graph import Graph
 from hmmdigits.search.path import Path
@@ -23,6 +23,27 @@ _ARCS_A_FRAME, _SPARE_ARCS = 2, 16  # Room for most paths; a longer one is trace
 _LOW, _HIGH, _EMPTY_LOW, _EMPTY_HIGH, _OFFSET = range(5)  # A span, as trellis.py lays it out.
 
 
+def _follow_at_once(
+    arcs: tuple[np.ndarray, ...], low: int, high: int, row: np.ndarray, into: np.ndarray
+) -> None:
+    """As `_follow`. Empty nodes lead to one another, so it goes on until none rises."""
+    sources, targets, weights = (own[arcs[0][low] : arcs[0][high]] for own in arcs[1:])
+    places = targets.astype(np.intp) - low
+    while ((offers := row.take(sources) + weights) > into[places]).any():
+        np.maximum.at(into, places, offers)
+
+
+@uncompiled(_follow_at_once)
+def _follow(
+    arcs: tuple[np.ndarray, ...], low: int, high: int, row: np.ndarray, into: np.ndarray
+) -> None:
+    """Raise `into`, which holds the nodes `low` up to `high`, by their arcs from `row`."""
+    firsts, sources, targets, weights = arcs
+    for arc in range(firsts[low], firsts[high]):
+        at = np.uintp(targets[arc] - low)
+        into[at] = max(into[at], row[sources[arc]] + weights[arc])
+
+
 @bare_kernel
 def _advance(
     forward: tuple[np.ndarray, ...],
@@ -34,7 +55,7 @@ def _advance(
     spans: np.ndarray,
 ) -> None:
     """Take the row `padded[1:]`, with windows `span`, through more frames. `beams` holds one."""
-    stay, step, first_others, sources, targets, weights, states, reach = forward
+    (stay, step), others, (states, reach) = forward[:2], forward[2:6], forward[6:]
     row, start, beam = padded[1:], len(states), beams[0]
     low, high, empty_low, empty_high = span[0], span[1], span[2], span[3]
     used = 0
@@ -48,9 +69,7 @@ def _advance(
             stays, steps = stay[next_low : next_low + size], step[next_low : next_low + size]
             for n in each(size):
                 fresh[n] = np.maximum(same[n] + stays[n], before[n] + steps[n])
-            for arc in range(first_others[next_low], first_others[next_low + size]):
-                at = targets[arc] - next_low
-                fresh[at] = max(fresh[at], row[sources[arc]] + weights[arc])
+            _follow(others, next_low, next_low + size, row, fresh)
             old, old_empty = row[low:high], row[empty_low:empty_high]
             for n in each(high - low):
                 old[n] = -np.inf
@@ -72,8 +91,7 @@ def _advance(
                 high -= 1
             empty_low = reach[low, 2] if low < high else len(row)
             empty_high = max(empty_low, reach[high - 1, 3]) if low < high else len(row)
-        for arc in range(first_others[empty_low], first_others[empty_high]):
-            row[targets[arc]] = max(row[targets[arc]], row[sources[arc]] + weights[arc])
+        _follow(others, empty_low, empty_high, row, row[empty_low:])
         spans[t, _LOW], spans[t, _HIGH], spans[t, _OFFSET] = low, high, used
         spans[t, _EMPTY_LOW], spans[t, _EMPTY_HIGH] = empty_low, empty_high
         for begin, end in ((low, high), (empty_low, empty_high)):
@@ -189,7 +207,7 @@ class WeightedGraph:
         lanes = graph.in_lanes(log_weights, -np.inf)
         self.forward = Fixed((*lanes, graph.states, graph.surveyed[0]))
         self.backward = Fixed((graph.first_arcs, graph.sources, log_weights, graph.states))
-        self.steps_a_frame = 15 + len(lanes[-1]) // 4 + graph.nodes // 200
+        self.steps_a_frame = 15 + (len(lanes[-1]) + graph.nodes) // 200
         # Before the first frame: the row, after one place of padding, and its windows.
         self.first_row = np.full(graph.nodes + 1, -np.inf)
         self.first_row[1 + graph.emitting] = 0.0

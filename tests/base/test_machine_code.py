@@ -57,6 +57,16 @@ def test_a_job_of_middle_size_is_interpreted_only_if_no_code_is_kept(cache_folde
     assert [kernel.sized(1), kernel.sized(jit.INTERPRETED_STEPS // 2)] == [scale, kernel]
 
 
+def test_a_caller_may_prefer_kept_code_without_asking_to_compile(cache_folder, monkeypatch):
+    monkeypatch.setattr(jit, "_steps_left", jit.INTERPRETED_STEPS)
+    jit.prefer_kept()
+    assert bare_kernel(scale).sized(1) is scale
+    bare_kernel(scale)((np.zeros(1), np.zeros((1, 1), np.float32)), 3)
+    monkeypatch.setattr(jit, "_steps_left", jit.INTERPRETED_STEPS)
+    jit.prefer_kept()
+    assert (kernel := bare_kernel(scale)).sized(1) is kernel
+
+
 @pytest.mark.parametrize("platform", [sys.platform, "another"])
 def test_a_copy_of_fixed_arrays_is_passed_by_its_own_addresses(cache_folder, monkeypatch, platform):
     kernel, pair = bare_kernel(scale), Fixed((np.zeros(1), np.zeros((1, 1), np.float32)))
