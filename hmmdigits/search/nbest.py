@@ -56,6 +56,17 @@ def _pass_tokens(
             row = 1 - now if node < start else now
             earned = np.float64(scores[t - 1, states[node]]) if node < start else 0.0
             first, end, visit = first_arcs[node], first_arcs[node + 1], t * nodes + node
+            # Inside a word, a node's two arcs mostly bring the same histories in the same order.
+            if end - first == 2 and arc_words[first] < 0 and arc_words[first + 1] < 0:
+                a, b, alike = sources[first], sources[first + 1], True
+                from_a, from_b = weights[first], weights[first + 1]
+                for n in range(count):
+                    best = max(values[row, a, n] + from_a, values[row, b, n] + from_b)
+                    history = histories[row, a, n]
+                    values[now, node, n], histories[now, node, n] = best + earned, history
+                    alike &= history == histories[row, b, n]
+                if alike:
+                    continue
             for arc in range(first, end):
                 taken[arc] = 0
             kept = 0
@@ -80,7 +91,8 @@ def _pass_tokens(
                     last_seen[history] = visit
                     values[now, node, kept], histories[now, node, kept] = best + earned, history
                     kept += 1
-            values[now, node, kept] = -np.inf
+            for n in range(kept, count):
+                values[now, node, n] = -np.inf
 
 
 def _best_tokens(
