@@ -12,7 +12,7 @@ from hmmdigits.base.jit import inlined
 from hmmdigits.base.lanes import LANES, TERMS, load, rows, store, transpose
 from hmmdigits.base.machine_code import Fixed, bare_kernel
 
-_SAMPLES_A_STEP = 1500  # numpy transforms so many in the time of one interpreted step.
+_SAMPLES_A_STEP = 800  # numpy transforms so many in the time of one interpreted step.
 
 
 @lru_cache(maxsize=16)

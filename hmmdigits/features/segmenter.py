@@ -128,7 +128,7 @@ def find_words(
         return Segmentation([], [], seconds, np.zeros(1), threshold)
     grouped = bands.reshape(len(bands), _GROUPS, -1).sum(axis=2)
     power = subtract_noise(grouped)[0].sum(axis=1) + 1  # On the scale of 16-bit samples.
-    voiced, peaks = _voiced(voice_odds(bands), power)
+    voiced, peaks = _voiced(voice_odds([bands])[0], power)
     amplitude = np.sqrt(power / peaks)
     pause, over = round(min_pause / _FRAME), amplitude > threshold
     words = runs(voiced & over, pause)

@@ -93,10 +93,10 @@ def _taper(front_end: FrontEnd) -> np.ndarray:
     return np.pad(shape * FULL_SCALE, (0, _fft_size(front_end) - len(shape))).astype(np.float32)
 
 
-def _windows(samples: np.ndarray, width: int) -> np.ndarray:
-    """Contiguous samples seen as one row for each start. numpy's own helper takes 20 us a call."""
+def frames_at(samples: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
+    """A row of contiguous samples from each start. numpy's own helper takes 20 us a call."""
     shape, step = (len(samples) - width + 1, width), samples.itemsize
-    return np.ndarray(shape, samples.dtype, samples, 0, (step, step))
+    return np.ndarray(shape, samples.dtype, samples, 0, (step, step))[starts]
 
 
 def _measure_block(
@@ -108,11 +108,11 @@ def _measure_block(
     # Frames overlap, so the samples are pre-emphasised first, and each frame's first is put right.
     emphasised = np.zeros(starts[-1] + size, np.float32)
     np.subtract(samples[1:], keep * samples[:-1], out=emphasised[1 : len(samples)])
-    frames, firsts = _windows(emphasised, size)[starts], samples[starts]
+    frames, firsts = frames_at(emphasised, starts, size), samples[starts]
     frames[:, 0] = firsts - keep * firsts
     raw_energy = front_end.energy and front_end.raw_energy
     if front_end.remove_offset or raw_energy:
-        raw = _windows(samples, front_end.window)[starts]
+        raw = frames_at(samples, starts, front_end.window)
         if front_end.remove_offset:
             offsets = np.einsum("fs->f", raw)[:, None] / front_end.window
             frames -= offsets - keep * offsets  # Rounded as above, so that a constant leaves zero.
@@ -157,6 +157,21 @@ def measure(front_end: FrontEnd, recordings: Sequence[np.ndarray]) -> list[np.nd
     starts = np.arange(ends[-1]) * front_end.shift + np.repeat(offsets, counts)
     joined = recordings[0] if len(recordings) == 1 else np.concatenate(recordings)
     return split_rows(measure_frames(front_end, joined, starts), counts.tolist())
+
+
+class GrowingRows:
+    """Rows of float32 in one buffer. It grows in place, so an hour's rows are held only once."""
+
+    def __init__(self) -> None:
+        self._bytes, self._count = bytearray(), 0
+
+    def add(self, rows: np.ndarray) -> None:
+        self._bytes += np.ascontiguousarray(rows, np.float32).data
+        self._count += len(rows)
+
+    def joined(self) -> np.ndarray:
+        """All of them, which must be at least one. No more can be added."""
+        return np.frombuffer(self._bytes, np.float32).reshape(self._count, -1)
 
 
 def split_rows(rows: np.ndarray, lengths: Sequence[int]) -> list[np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 from hmmdigits.audio.sound import Audio, Resampler, resample
 from hmmdigits.base.errors import InputError
 from hmmdigits.features.settings import FrontEnd
-from hmmdigits.features.spectrum import measure
+from hmmdigits.features.spectrum import GrowingRows, measure
 from hmmdigits.features.vad import Endpointer
 from hmmdigits.features.vectors import vectors
 
@@ -49,7 +49,7 @@ class Cutter:
         cuts = front_end.sturdy or live
         self._endpointer = Endpointer(front_end.frame_seconds, front_end.vad) if cuts else None
         self._unframed = _NO_SAMPLES
-        self._whole = bytearray()  # The measures so far, if nothing is cut. It grows in place.
+        self._whole = GrowingRows()  # The measures so far, if nothing is cut.
         self._first = 0  # The frame that the two lists below begin with.
         self._measures: list[np.ndarray] = []
         self._samples: list[np.ndarray] = []
@@ -81,7 +81,7 @@ class Cutter:
         self._unframed = samples[used:]
         self.frames += len(measures)
         if self._endpointer is None:
-            self._whole += measures.data
+            self._whole.add(measures)
             return []
         self._measures.append(measures)
         self._samples.append(samples[:used])
@@ -92,8 +92,7 @@ class Cutter:
     def _rest(self) -> list[Stretch]:
         if self._endpointer is not None:
             return self._take(self._endpointer.finish(), self.frames)
-        whole = np.frombuffer(self._whole, np.float32)
-        return [Stretch(0, whole.reshape(self.frames, -1), _NO_SAMPLES)] if self.frames else []
+        return [Stretch(0, self._whole.joined(), _NO_SAMPLES)] if self.frames else []
 
     def _take(self, spans: Sequence[tuple[int, int]], keep_from: int) -> list[Stretch]:
         if not self._measures:

@@ -12,6 +12,7 @@ from hmmdigits.acoustic.scorer import Piece
 from hmmdigits.acoustic.source_scores import Scored
 from hmmdigits.base.errors import InputError
 from hmmdigits.features.recordings import Recording
+from hmmdigits.features.spectrum import GrowingRows
 from hmmdigits.language.network import WordNetwork, linear
 from hmmdigits.search.confusion import OTHER_WORDS, ConfusionNetwork, SentenceSums
 from hmmdigits.search.decoder import Decoder
@@ -57,13 +58,12 @@ class Heard:
 
     def __init__(self, judge: "Judge", pieces: Iterable[Piece]) -> None:
         self.clock = Clock(judge.model.front_end.frame_seconds)
-        grown, cues = bytearray(), []  # It grows in place, so an hour's scores are held only once.
+        scores, cues = GrowingRows(), []
         for piece in pieces:
             self.clock.add(piece)
-            grown += np.ascontiguousarray(piece.scores, np.float32).data
+            scores.add(piece.scores)
             cues.append(piece.cues)
-        scores = np.frombuffer(grown, np.float32).reshape(-1, piece.scores.shape[1])
-        self.whole = Piece(0, scores, np.concatenate(cues))
+        self.whole = Piece(0, scores.joined(), np.concatenate(cues))
         self._silence, self.found, self.slots = judge.decoder.silence, None, None
         if judge.free:
             self.speech = self._speech()  # Before the free search changes the pauses' scores.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
 
 import numpy as np
 
@@ -46,18 +47,24 @@ def emphasis(rate: int) -> np.ndarray:
     return np.abs(1 - FRONT_END.preemphasis * np.exp(2j * np.pi * HERTZ / rate)) ** 2
 
 
+@cache
+def _excesses() -> np.ndarray:
+    """(filters, parts), from powers to how far each part's mean is over the least that fills it."""
+    parts = (*_TELEPHONE_ENDS, _TREBLE)
+    weights, telephone = np.zeros((len(HERTZ), len(parts))), Band.TELEPHONE.filters
+    for column, (low, high, decibels) in zip(weights.T, parts, strict=True):
+        first, end = np.searchsorted(HERTZ, (low, high))
+        column[first:end] = 1 / (end - first)
+        column[telephone] -= 10 ** (decibels / 10) / len(column[telephone])
+    return weights
+
+
 def band_of(powers: np.ndarray) -> Band:
     """The widest band that (frames, filters) powers fill with more than steady noise."""
     noise = _NOISE_MEAN * np.sort(powers, axis=0)[int(_NOISE_QUANTILE * len(powers))]
     speech = np.maximum(powers.mean(axis=0) - noise, 0)
-
-    def filled(low: float, high: float, decibels: float) -> bool:
-        least = 10 ** (decibels / 10) * speech[Band.TELEPHONE.filters].mean()
-        return bool(speech[slice(*np.searchsorted(HERTZ, (low, high)))].mean() > least)
-
-    if not all(filled(*part) for part in _TELEPHONE_ENDS):
-        return Band.NONE
-    return Band.WIDE if filled(*_TREBLE) else Band.TELEPHONE
+    *ends, treble = speech @ _excesses() > 0
+    return Band.NONE if not all(ends) else Band.WIDE if treble else Band.TELEPHONE
 
 
 def common_band(bands: Sequence[Band], frames: Sequence[int]) -> Band:

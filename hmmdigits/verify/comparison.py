@@ -134,7 +134,7 @@ class Trials:
         """How far each trial's score is over its threshold; NO_SPEECH where there is none."""
         margins = np.full(len(self._speech), NO_SPEECH)
         bands = np.minimum(self._bands, voice.band)
-        for band in map(Band, np.unique(bands[bands > Band.NONE])):
+        for band in (band for band in Band if band and band in bands):
             cohort = self._background.cohort(voice.layout, band)
             chosen = np.flatnonzero(bands == band)
             if (key := (voice.layout, band, chosen.tobytes())) not in self._probes:

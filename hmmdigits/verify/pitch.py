@@ -3,8 +3,9 @@
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from hmmdigits.features.fourier import power_spectra
+from hmmdigits.features.spectrum import frames_at
 from hmmdigits.verify.bands import FRONT_END
 
 # Hertz, 1.5% apart: from a low man to a child. Stores hold counts of these, so they never change.
@@ -22,21 +23,22 @@ _BLUR = 0.05  # One person's pitch differs by about this share between takes.
 
 @cache
 def _tables() -> tuple[np.ndarray, ...]:
-    """Each bin's weight; (bins, PITCHES) cosines that peak at each harmonic; a moving mean."""
+    """The window; each bin's weight; (bins, PITCHES) cosines that peak at harmonics; a mean."""
+    taper = _FFT * np.pad(np.hanning(_WINDOW), (0, _FFT - _WINDOW))  # `power_spectra` divides.
     bins = np.arange(_BINS)
     hertz = bins * FRONT_END.rate / _FFT
     weights = np.interp(hertz, _PASS_BAND, (0, 1, 1, 0))
     comb = weights[:, None] * np.cos(2 * np.pi * hertz[:, None] / PITCHES)
     near = np.abs(bins[:, None] - bins) <= _ENVELOPE_BINS // 2
-    return tuple(table.astype(np.float32) for table in (weights, comb, near / near.sum(axis=0)))
+    return tuple(own.astype(np.float32) for own in (taper, weights, comb, near / near.sum(axis=0)))
 
 
 def pitch_counts(samples: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """How many of these frames have each of PITCHES. One that is hardly periodic counts little."""
-    windows = sliding_window_view(np.pad(samples, (0, _WINDOW)), _WINDOW)[frames * FRONT_END.shift]
-    windows = windows * np.hanning(_WINDOW).astype(np.float32)
-    spectra = np.abs(np.fft.rfft(windows, _FFT)[:, :_BINS]) ** _COMPRESSION
-    weights, comb, moving_mean = _tables()
+    taper, weights, comb, moving_mean = _tables()
+    padded = np.append(samples, np.zeros(_FFT, np.float32))
+    windows = frames_at(padded, frames * FRONT_END.shift, _FFT) * taper
+    spectra = power_spectra(windows)[:, :_BINS] ** (_COMPRESSION / 2)
     envelope = spectra @ moving_mean + 1e-12
     root = np.sqrt(envelope)
     salience = (spectra - envelope) / root @ comb / (root @ weights)[:, None]

@@ -9,7 +9,7 @@ import numpy as np
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.augment.conditions import MAX_FRAMES
 from hmmdigits.features import voice_filter
-from hmmdigits.features.recordings import Source, batches, open_recordings
+from hmmdigits.features.recordings import Recording, Source, batches, open_recordings
 from hmmdigits.features.spectrum import measure
 from hmmdigits.features.stretches import Stretch
 from hmmdigits.verify.bands import FRONT_END, Band, band_of, common_band
@@ -80,23 +80,24 @@ class Speech:
         return cls([piece for part in parts for piece in part.pieces])
 
 
-def _odds(samples: np.ndarray, frames: int) -> np.ndarray:
+def _odds(sounds: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The voice filter's log odds, rounded down to bytes. It has the same frames as FRONT_END."""
-    padded = Audio(np.pad(samples, (0, FRONT_END.window)), FRONT_END.rate)
-    narrow = resample(padded, voice_filter.FRONT_END.rate).samples
-    (measures,) = measure(voice_filter.FRONT_END, [narrow])
-    pause = _ONE_WORD if frames <= _ONE_WORD else 0
-    bands = np.pad(measures[:frames, :-1], ((pause, pause), (0, 0)))
-    odds = voice_filter.voice_odds(bands)[pause : pause + frames]
-    return np.floor(odds).clip(-_SUREST, _SUREST).astype(np.int8)
+    tail, rate = np.zeros(FRONT_END.window, np.float32), voice_filter.FRONT_END.rate
+    narrow = [resample(Audio(np.append(own, tail), FRONT_END.rate), rate).samples for own in sounds]
+    spans, padded = [], []
+    for own, measures in zip(sounds, measure(voice_filter.FRONT_END, narrow), strict=True):
+        frames = len(own) // FRONT_END.shift
+        pause = np.zeros((_ONE_WORD * (frames <= _ONE_WORD), measures.shape[1]), np.float32)
+        padded.append(np.concatenate([pause, measures[:frames], pause])[:, :-1])
+        spans.append(slice(len(pause), len(pause) + frames))
+    pairs = zip(voice_filter.voice_odds(padded) if padded else (), spans, strict=True)
+    return [np.floor(odds[own]).clip(-_SUREST, _SUREST).astype(np.int8) for odds, own in pairs]
 
 
-def _spectrograms(stretches: Sequence[Stretch]) -> Iterator[Spectrogram]:
-    if not stretches:
-        return
+def _spectrograms(
+    stretches: Sequence[Stretch], samples: np.ndarray, odds: np.ndarray
+) -> Iterator[Spectrogram]:
     powers = np.concatenate([stretch.measures[:, :-1] for stretch in stretches]) + 1e-12
-    samples = np.concatenate([stretch.samples for stretch in stretches])
-    odds = _odds(samples, len(powers))
     for rows in np.array_split(np.arange(len(powers)), -(-len(powers) // MAX_FRAMES)):
         own = powers[rows]
         levels = np.rint(-_STEPS_A_BEL * np.log10(own / own.max())).clip(0, len(_POWERS) - 1)
@@ -109,13 +110,21 @@ def _spectrograms(stretches: Sequence[Stretch]) -> Iterator[Spectrogram]:
         yield Spectrogram(levels.astype(np.uint8), odds[rows], band_of(own), pitches)
 
 
+def _stretches(recording: Recording) -> list[Stretch]:
+    stretches = list(recording.stretches)
+    if recording.error:
+        raise recording.error
+    return stretches
+
+
 def read_speech(sources: Sequence[Source]) -> list[Speech]:
     """The speech of each recording."""
     found = []
     for batch in batches(sources):
-        for recording in open_recordings(FRONT_END, batch):
-            stretches = list(recording.stretches)
-            if recording.error:
-                raise recording.error
-            found.append(Speech([piece for piece in _spectrograms(stretches) if piece.spoken]))
+        heard = [_stretches(recording) for recording in open_recordings(FRONT_END, batch)]
+        sounds = [np.concatenate([stretch.samples for stretch in own]) for own in heard if own]
+        judged = zip(sounds, _odds(sounds), strict=True)
+        for own in heard:
+            pieces = _spectrograms(own, *next(judged)) if own else ()
+            found.append(Speech([piece for piece in pieces if piece.spoken]))
     return found

@@ -23,7 +23,9 @@ def test_odds_stay_in_step_with_the_frames_across_pieces(seconds):
     starts = np.arange(seconds - 0.7, 0, -1.3)
     audio = recording(seconds, [(start, vowel()) for start in starts])
     bands = measure(FRONT_END, [audio.samples])[0][:, : FRONT_END.filters]
-    odds, frames = voice_odds(bands), (100 * starts).astype(int)
+    (odds,), frames = voice_odds([bands]), (100 * starts).astype(int)
+    amid = voice_odds([bands[:70], bands, bands[5:]])[1]
+    np.testing.assert_allclose(amid, odds, atol=1e-3)
     assert len(odds) == len(bands)
     assert odds[frames + 15].min() > 0 > odds[frames + 55].max()
 
