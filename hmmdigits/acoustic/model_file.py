@@ -13,10 +13,10 @@ from hmmdigits.acoustic.model import Model
 from hmmdigits.acoustic.schema import VERSION, StoredModel
 from hmmdigits.base import archive
 from hmmdigits.base.errors import InputError
-from hmmdigits.base.files import StrPath
+from hmmdigits.base.files import StrPath, shipped
 
 DEFAULT_MODEL = "en"
-SHIPPED = Path(__file__).parent.parent / "models"
+SHIPPED = shipped("models")
 
 
 def save_model(path: StrPath, model: Model) -> None:

@@ -5,11 +5,11 @@ from typing import BinaryIO
 
 from hmmdigits.audio.raw import RawReader, SampleFormat
 from hmmdigits.audio.sound import MAX_RATE, MIN_RATE, Audio, pcm16
+from hmmdigits.audio.ticks import TICKS
 from hmmdigits.base.files import StrPath, replacing
 
 HEADER_FIELDS = "iihH"  # Frames, their period, bytes in each, and the kind of parameter.
 HEADER_BYTES = struct.calcsize(f">{HEADER_FIELDS}")
-TICKS = 10_000_000  # HTK counts time in units of 100 ns.
 _CHECKSUM = 0o10000  # The bit of the kind that HTK writes as _K.
 _BASE_KIND = 0o77  # The bits that say MFCC, PLP and so on; 0 is a waveform.
 # The period is a whole number of ticks, which these rates' periods are not.

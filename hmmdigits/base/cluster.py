@@ -2,7 +2,7 @@
 
 Nothing is scattered: every value on a worker comes from a task, so the scheduler can make it again
 if that worker dies. A task goes to the worker that holds its row's first kept value: left to
-itself, Dask copies features between workers in every pass.
+itself, Dask copies features between workers.
 """
 
 import io

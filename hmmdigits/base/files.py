@@ -19,7 +19,7 @@ StrPath = str | os.PathLike[str]
 
 
 def shipped(folder: str) -> Path:
-    """Locate `grammars` or `lexicon`: inside the package in a wheel, beside it in a checkout."""
+    """Locate a folder of data in the package. A checkout has `grammars` and `lexicon` beside it."""
     package = Path(__file__).parents[1]
     return package / folder if (package / folder).is_dir() else package.parent / folder
 

@@ -13,8 +13,7 @@ from hmmdigits.audio.sound import Audio
 from hmmdigits.base.errors import InputError
 from hmmdigits.classify.windows import WINDOWS, attributes, front_end_for, measure_word, word_of
 from hmmdigits.features.export import column_names
-from hmmdigits.features.recordings import Source
-from hmmdigits.recognizer.recognizer import as_source
+from hmmdigits.features.recordings import Source, as_source
 
 
 def _recordings(table: Any) -> Iterable[Any]:

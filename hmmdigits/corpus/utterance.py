@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from hmmdigits.audio.read import read_audio
-from hmmdigits.audio.sound import Audio
+if TYPE_CHECKING:
+    from hmmdigits.audio.sound import Audio
 
 UNKNOWN_SPEAKER = "unknown"
 # As `span_name` writes it, also at the end of a pattern in an MLF.
@@ -47,8 +47,10 @@ class Utterance:
         """The path, then the span if there is one: `call.wav[1.5-2.25]`."""
         return f"{self.path}{span_name(self.start, self.end)}"
 
-    def read(self) -> Audio:
+    def read(self) -> "Audio":
         """Read the audio."""
+        from hmmdigits.audio.read import read_audio  # `score` needs no audio, and so no numpy.
+
         return read_audio(self.path, self.start, self.end)
 
 

@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from hmmdigits.audio.htk_waveform import TICKS
+from hmmdigits.audio.ticks import TICKS
 from hmmdigits.base.errors import InputError
 from hmmdigits.features.htk_kinds import Kind
 from hmmdigits.features.htk_reader import FeatureFile

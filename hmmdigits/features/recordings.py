@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hmmdigits.audio.formats import warn_cut_off
 from hmmdigits.audio.read import BLOCK_SECONDS, read_audio, read_blocks
@@ -49,6 +50,19 @@ class _ChannelExcerpt:
     end: float | None
     name: str
     channel: int
+
+
+def as_source(audio: Source | ArrayLike, rate: float | None) -> Source:
+    """Tell samples, which need a rate, from the other ways to name audio."""
+    if rate is None and isinstance(audio, np.ndarray | list | tuple):
+        raise InputError("samples need their sample rate.", "Pass it, as in rate=16000.")
+    if isinstance(audio, str | os.PathLike | bytes | Audio) or hasattr(audio, "path"):
+        return cast(Source, audio)
+    if rate is None:
+        raise InputError(
+            f"a {type(audio).__name__} is not audio.", "Pass a path, bytes or samples."
+        )
+    return Audio.from_array(cast(ArrayLike, audio), rate)
 
 
 def one_channel(source: StrPath | bytes | Excerpt, channel: int | None) -> Source:

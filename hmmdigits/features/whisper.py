@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -119,6 +118,8 @@ class Whisper:
     @cached_property
     def checksum(self) -> str:
         """The SHA-256 of the tensors' bytes, in the order of their names."""
+        from hashlib import sha256  # It loads OpenSSL, which other models can do without.
+
         digest = sha256()
         for name in sorted(self.tensors):
             digest.update(np.ascontiguousarray(self.tensors[name], "<f4").data)

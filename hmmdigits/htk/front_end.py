@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from hmmdigits.audio.htk_waveform import TICKS
+from hmmdigits.audio.ticks import TICKS
 from hmmdigits.base.errors import InputError
 from hmmdigits.features.htk_conversion import TICKS_A_MS, as_kind, kind_of, qualified
 from hmmdigits.features.htk_kinds import Kind

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from hmmdigits.audio.htk_waveform import TICKS
+from hmmdigits.audio.ticks import TICKS
 from hmmdigits.base.errors import InputError
 from hmmdigits.base.files import StrPath, read_text, write_text
 from hmmdigits.language.escapes import quote, split_fields

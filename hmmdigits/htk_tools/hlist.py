@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmdigits.audio.htk_waveform import TICKS
 from hmmdigits.audio.sound import pcm16
+from hmmdigits.audio.ticks import TICKS
 from hmmdigits.features.htk_kinds import Kind
 from hmmdigits.features.htk_reader import read_features, stored_kind
 from hmmdigits.htk.front_end import target_kind

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hmmdigits.audio.htk_waveform import TICKS
+from hmmdigits.audio.ticks import TICKS
 from hmmdigits.htk.labels import Label, Labelling
 from hmmdigits.htk.model_list import split_triphone
 from hmmdigits.htk.slf import Lattice, Link, Node

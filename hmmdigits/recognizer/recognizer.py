@@ -5,30 +5,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice, takewhile
-from os import PathLike
 from pathlib import PurePath
-from typing import cast
+from typing import TYPE_CHECKING
 
 import msgspec
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmdigits.acoustic.model import Model
 from hmmdigits.acoustic.model_file import DEFAULT_MODEL, load_model, save_model
 from hmmdigits.acoustic.scorer import Piece
 from hmmdigits.acoustic.source_scores import Scored, check_rate, score_sources
-from hmmdigits.audio.sound import Audio
 from hmmdigits.base import jit
 from hmmdigits.base.errors import InputError, LimitError
 from hmmdigits.base.files import StrPath
 from hmmdigits.base.workers import FORK_ROWS, open_workers
-from hmmdigits.features.recordings import Recording, Source, batches
-from hmmdigits.language.named import GrammarSource, find_grammar, grammar_name, is_generic
+from hmmdigits.features.recordings import Source, as_source, batches
 from hmmdigits.language.network import WordNetwork
-from hmmdigits.recognizer.stream import Sentences, Stream
 from hmmdigits.search.decoder import Decoder
 from hmmdigits.search.judge import Judge, of_recording
 from hmmdigits.search.results import Result
+
+if TYPE_CHECKING:  # A first answer under the model's own grammar needs neither.
+    from hmmdigits.language.named import GrammarSource
+    from hmmdigits.recognizer.stream import Sentences, Stream
 
 MAX_ALTERNATIVES, MAX_ALTERNATIVES_SECONDS = 100, 120  # Time grows with the product of the two.
 
@@ -60,7 +59,7 @@ class Recognizer:
 
     def using(
         self,
-        grammar: GrammarSource | None = None,
+        grammar: "GrammarSource | None" = None,
         word_penalty: float | None = None,
         min_confidence: float | None = None,
         beam: float | None = None,
@@ -69,6 +68,8 @@ class Recognizer:
         """The same model with another grammar (a name, file, text or phrases) or settings."""
         model = self.model
         if grammar is not None:
+            from hmmdigits.language.named import find_grammar, grammar_name, is_generic
+
             network = find_grammar(grammar, model.vocabulary, encoding)
             model = with_grammar(model, network, grammar_name(grammar), is_generic(grammar))
         if min_confidence is not None and not 0 <= min_confidence <= 1:
@@ -82,12 +83,12 @@ class Recognizer:
         search = msgspec.structs.replace(model.search, **changes)
         return Recognizer(replace(model, search=search), beam or self.beam)
 
-    def decode(self, audio: Source | ArrayLike, rate: float | None = None) -> Result:
+    def decode(self, audio: Source | ArrayLike | Scored, rate: float | None = None) -> Result:
         """Recognise a file, a file's bytes, or samples at `rate`."""
         self._calls += 1
         if self._calls > 1:
             jit.prefer_compiled()
-        (result,) = self._decode_batch([as_source(audio, rate)])
+        result = self.judge.recognise(self._scored(audio, rate))
         if isinstance(result, InputError):
             raise result
         return result
@@ -109,8 +110,10 @@ class Recognizer:
             for results in workers.map(self._decode_batch, chain(head, rows)):
                 yield from results
 
-    def stream(self, rate: int, encoding: str | None = None) -> Stream:
+    def stream(self, rate: int, encoding: str | None = None) -> "Stream":
         """Start recognising live audio at `rate`. Bytes may be in an `encoding` such as mulaw."""
+        from hmmdigits.recognizer.stream import Stream
+
         stream = Stream(self._sentences, rate, encoding)
         check_rate(self.model, stream.rate)
         return stream
@@ -121,14 +124,16 @@ class Recognizer:
         """Up to `n` distinct sentences, best first, with no `?`. Only the first can be `ok`."""
         if not 1 <= n <= MAX_ALTERNATIVES:
             raise LimitError(f"{n} alternatives is outside the limits of 1 to {MAX_ALTERNATIVES}.")
-        recording, pieces = self._hear_whole(audio, rate, MAX_ALTERNATIVES_SECONDS)
-        return [of_recording(own, recording) for own in self.judge.alternatives(pieces, n)]
+        scored = self._scored(audio, rate)
+        pieces = all_pieces(scored, MAX_ALTERNATIVES_SECONDS)
+        return [of_recording(own, scored.recording) for own in self.judge.alternatives(pieces, n)]
 
     def align(
         self, audio: Source | ArrayLike | Scored, text: str, rate: float | None = None
     ) -> Result:
         """Time the words of `text`, and their phones. It is `unsure` if they do not fit."""
-        recording, pieces = self._hear_whole(audio, rate)
+        scored = self._scored(audio, rate)
+        recording, pieces = scored.recording, all_pieces(scored)
         words = self.judge.decoder.known_words(text.split(), recording.name)
         if (result := self.judge.align(words, pieces)) is None:
             problem = "there is too little sound for its words."
@@ -136,28 +141,30 @@ class Recognizer:
         return of_recording(result, recording)
 
     @cached_property
-    def _sentences(self) -> Sentences:
+    def _sentences(self) -> "Sentences":
+        from hmmdigits.recognizer.stream import Sentences
+
         return Sentences(self.judge)
 
     def _decode_batch(self, sources: Sequence[Source]) -> list[Result | InputError]:
         return [self.judge.recognise(scored) for scored in score_sources(self.model, sources)]
 
-    def _hear_whole(
-        self, audio: Source | ArrayLike | Scored, rate: float | None, limit: float = math.inf
-    ) -> tuple[Recording, list[Piece]]:
-        heard = (
-            [audio]
-            if isinstance(audio, Scored)
-            else score_sources(self.model, [as_source(audio, rate)])
-        )
-        ((recording, lazy),) = heard
-        pieces = list(takewhile(lambda _: recording.seconds <= limit, lazy))
-        if recording.seconds > limit:
-            problem = f"alternatives are found only for recordings of up to {limit} s."
-            raise LimitError(problem, "Cut it with `hmmdigits segment`.", recording.name)
-        if recording.error:
-            raise recording.error
-        return recording, pieces
+    def _scored(self, audio: Source | ArrayLike | Scored, rate: float | None) -> Scored:
+        if isinstance(audio, Scored):
+            return audio
+        return score_sources(self.model, [as_source(audio, rate)])[0]
+
+
+def all_pieces(scored: Scored, limit: float = math.inf) -> list[Piece]:
+    """A recording's scores, to be read more than once, if it is no longer than `limit` seconds."""
+    recording, lazy = scored
+    pieces = list(takewhile(lambda _: recording.seconds <= limit, lazy))
+    if recording.seconds > limit:
+        problem = f"alternatives are found only for recordings of up to {limit} s."
+        raise LimitError(problem, "Cut it with `hmmdigits segment`.", recording.name)
+    if recording.error:
+        raise recording.error
+    return pieces
 
 
 def with_grammar(model: Model, network: WordNetwork, name: StrPath, generic: bool = False) -> Model:
@@ -170,16 +177,3 @@ def with_grammar(model: Model, network: WordNetwork, name: StrPath, generic: boo
         grammar_name=PurePath(name).name,
         grammar_has_pauses=exact,
     )
-
-
-def as_source(audio: Source | ArrayLike, rate: float | None) -> Source:
-    """Tell samples, which need a rate, from the other ways to name audio."""
-    if rate is None and isinstance(audio, np.ndarray | list | tuple):
-        raise InputError("samples need their sample rate.", "Pass it, as in rate=16000.")
-    if isinstance(audio, str | PathLike | bytes | Audio) or hasattr(audio, "path"):
-        return cast(Source, audio)
-    if rate is None:
-        raise InputError(
-            f"a {type(audio).__name__} is not audio.", "Pass a path, bytes or samples."
-        )
-    return Audio.from_array(cast(ArrayLike, audio), rate)

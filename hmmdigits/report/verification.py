@@ -3,14 +3,17 @@
 import math
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from hmmdigits.report.tables import print_table
 from hmmdigits.verify.attempts import REASONS
 from hmmdigits.verify.lines import CHANNELS, ENROLMENTS, PLACES
-from hmmdigits.verify.pairings import Pairing
-from hmmdigits.verify.pin_evaluate import PinEvaluation
-from hmmdigits.verify.speaker_evaluate import SpeakerEvaluation
 from hmmdigits.verify.store import Person
+
+if TYPE_CHECKING:  # Listing people loads no study, and so no model.
+    from hmmdigits.verify.pairings import Pairing
+    from hmmdigits.verify.pin_evaluate import PinEvaluation
+    from hmmdigits.verify.speaker_evaluate import SpeakerEvaluation
 
 _TRIALS = {
     "right": "the right person, the right PIN",
@@ -48,7 +51,7 @@ def print_people(people: Sequence[Person]) -> None:
         print_table(["name"], old, title)
 
 
-def print_pairings(pairings: Sequence[Pairing]) -> None:
+def print_pairings(pairings: Sequence["Pairing"]) -> None:
     """A row for each channel of enrolment, and a column for each channel of trial."""
     cells = {
         (p.enrolment, p.trial): f"{p.owners.percent:.1f} / {p.strangers.percent:.2f}"
@@ -63,7 +66,7 @@ def print_pairings(pairings: Sequence[Pairing]) -> None:
     )
 
 
-def print_methods(results: Sequence[SpeakerEvaluation]) -> None:
+def print_methods(results: Sequence["SpeakerEvaluation"]) -> None:
     """A row for each method of verifying a voice."""
     rows = (
         [r.method, str(r.dimension), *(f"{x:.2f}" for x in (r.eer, r.gar_at_far_1, r.seconds))]
@@ -74,7 +77,7 @@ def print_methods(results: Sequence[SpeakerEvaluation]) -> None:
     print_table(["method", "dimensions", "EER %", "accepted at 1% FAR", "CPU s"], rows, title)
 
 
-def print_pins(result: PinEvaluation) -> None:
+def print_pins(result: "PinEvaluation") -> None:
     """The error of the words alone, and how often each kind of trial passed."""
     print(f"Words alone: equal error rate {result.eer:.2f}% in {result.genuine.size:,} recordings")
     if rows := [

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
-import numpy as np
 
 from hmmdigits.language.vocabulary import Vocabulary
 
-if TYPE_CHECKING:  # Commands that only read results then load no search.
+if TYPE_CHECKING:  # Commands that only read results then load no search, and no numpy.
+    import numpy as np
+
     from hmmdigits.acoustic.scorer import Piece
     from hmmdigits.search.path import Path
 
@@ -114,7 +115,7 @@ class Clock:
         return round((first + before) * seconds, 6), round((end + after) * seconds, 6)
 
 
-def timed_words(path: "Path", clock: Clock, confidences: np.ndarray) -> tuple[Word, ...]:
+def timed_words(path: "Path", clock: Clock, confidences: "np.ndarray") -> tuple[Word, ...]:
     """The words that a path prints."""
     words = []
     for word, confidence in zip(path.spoken, confidences.tolist(), strict=True):

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hmmdigits.acoustic.model_file import SHIPPED
 from hmmdigits.base import archive
 from hmmdigits.base.errors import InputError
-from hmmdigits.base.files import StrPath
+from hmmdigits.base.files import StrPath, shipped
 from hmmdigits.verify.bands import Band
 from hmmdigits.verify.frames import VectorLayout
 
@@ -77,7 +76,7 @@ class Background:
     @classmethod
     def load(cls, folder: StrPath | None) -> "Background":
         """Read the one in a folder, or the package's."""
-        return archive.load(Path(folder or SHIPPED, _FILE), "background", VERSION, cls)
+        return archive.load(Path(folder or shipped("models"), _FILE), "background", VERSION, cls)
 
 
 @cache

@@ -4,12 +4,15 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from hmmdigits.base.errors import InputError
 from hmmdigits.language.spelling import DIGITS
 from hmmdigits.language.vocabulary import Vocabulary
-from hmmdigits.recognizer.recognizer import Recognizer
 from hmmdigits.search.results import Result
+
+if TYPE_CHECKING:  # Checking a voice alone loads no model and no search.
+    from hmmdigits.recognizer.recognizer import Recognizer
 
 Digits = tuple[str, ...]
 
@@ -59,7 +62,7 @@ def parse_pin(vocabulary: Vocabulary, text: str) -> Digits:
     return digits
 
 
-def free(recognizer: Recognizer) -> Recognizer:
+def free(recognizer: "Recognizer") -> "Recognizer":
     """The recogniser that takes any string of `alphabet`, and so knows nothing of a PIN."""
     return recognizer.using("number" if recognizer.model.vocabulary.digits == DIGITS else "loop")
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +21,7 @@ from hmmdigits.base.errors import InputError, LimitError
 from hmmdigits.base.files import StrPath
 from hmmdigits.corpus.listing import expand_audio
 from hmmdigits.corpus.utterance import Utterance
-from hmmdigits.features.recordings import Source
-from hmmdigits.recognizer.recognizer import Recognizer, as_source
+from hmmdigits.features.recordings import Source, as_source
 from hmmdigits.search.results import Status
 from hmmdigits.verify import attempts, one_person, pins, records
 from hmmdigits.verify.background import (
@@ -34,6 +34,9 @@ from hmmdigits.verify.comparison import MIN_TRIAL_FRAMES, NO_SPEECH, Trials, aga
 from hmmdigits.verify.database import damaged, transaction
 from hmmdigits.verify.speech import Speech, read_speech
 from hmmdigits.verify.voice import Enrolled, Voice
+
+if TYPE_CHECKING:  # Checking a voice alone loads no model and no search.
+    from hmmdigits.recognizer.recognizer import Recognizer
 
 VARIABLE = "HMMDIGITS_STORE"
 MAX_NAME = 200  # Characters; any e-mail address fits.
@@ -115,7 +118,7 @@ class SpeakerStore:
     def __init__(
         self,
         path: StrPath | None = None,
-        recognizer: Recognizer | StrPath | None = None,
+        recognizer: "Recognizer | StrPath | None" = None,
         false_accepts: float = DEFAULT_FALSE_ACCEPTS,
     ) -> None:
         check_false_accepts(false_accepts)
@@ -125,8 +128,10 @@ class SpeakerStore:
         self._model = recognizer
 
     @cached_property
-    def recognizer(self) -> Recognizer:
+    def recognizer(self) -> "Recognizer":
         """The model, under a grammar that allows any digits."""
+        from hmmdigits.recognizer.recognizer import Recognizer
+
         if isinstance(self._model, Recognizer):
             return pins.free(self._model)
         return pins.free(Recognizer.load(self._model) if self._model else Recognizer.load())

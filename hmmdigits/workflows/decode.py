@@ -9,7 +9,7 @@ from hmmdigits.base.errors import InputError
 from hmmdigits.base.progress import Progress, counted
 from hmmdigits.base.workers import Forks, cores
 from hmmdigits.features.recordings import Source, batches
-from hmmdigits.recognizer.recognizer import Recognizer
+from hmmdigits.recognizer.recognizer import MAX_ALTERNATIVES_SECONDS, Recognizer, all_pieces
 from hmmdigits.search.results import Result
 
 Outcome = list[Result] | InputError
@@ -17,9 +17,10 @@ Outcome = list[Result] | InputError
 
 def _alternatives(batch: Sequence[Source], recognizer: Recognizer, count: int) -> list[Outcome]:
     outcomes: list[Outcome] = []
-    for source, scored in zip(batch, score_sources(recognizer.model, batch), strict=True):
+    for scored in score_sources(recognizer.model, batch):
         try:
-            outcomes.append(recognizer.nbest(scored, count) or [recognizer.decode(source)])
+            whole = scored._replace(pieces=all_pieces(scored, MAX_ALTERNATIVES_SECONDS))
+            outcomes.append(recognizer.nbest(whole, count) or [recognizer.decode(whole)])
         except InputError as error:
             outcomes.append(error)
     return outcomes

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from hmmdigits.base.errors import InputError
@@ -51,10 +52,10 @@ def score(
     if has_spans(references) != has_spans(hypotheses):
         references, hypotheses = whole_files(references), whole_files(hypotheses)
     joined = _join(references, Path(reference).parent, hypotheses, hypothesis)
-    resolve: Callable[[Sequence[str]], Sequence[str]] = tuple
+    resolve: Callable[[tuple[str, ...]], Sequence[str]] = tuple
     if not as_written:
         tokens = {token for sentence in (*references, *hypotheses) for token in sentence.words}
-        resolve = scoring_vocabulary(tokens, language).scored_words
+        resolve = cache(scoring_vocabulary(tokens, language).scored_words)
     alignments, empty = [], []
     speakers: dict[str, Counts] = {}
     for said, heard in joined:

@@ -128,3 +128,22 @@ def test_ctrl_c_leaves_no_traceback_and_no_model(speech, tmp_path):
         job.send_signal(signal.SIGINT)
         rest = job.stderr.read()
     assert (job.returncode, "Traceback" in rest, list(tmp_path.iterdir())) == (1, False, [])
+
+
+@pytest.mark.parametrize(
+    ("line", "unneeded"),
+    [
+        ("score a.mlf a.mlf", "numpy"),
+        ("htk HResults -I a.mlf -X lab words a.mlf", "numpy"),
+        ("speakers list", "hmmdigits.acoustic"),
+        ("decode one.wav", "llvmlite"),
+    ],
+)
+def test_a_small_job_does_not_wait_for_what_it_does_not_need(line, unneeded, speech, home):
+    Path("a.mlf").write_text('#!MLF!#\n"*/a.lab"\none\n.\n')
+    Path("words").write_text("one\n")
+    shutil.copy(speech[0].path, "one.wav")
+    program = [sys.executable, "-X", "importtime", "-m", "hmmdigits", *line.split()]
+    imports = subprocess.run(program, capture_output=True, text=True, check=True).stderr.split()
+    assert "click" in imports
+    assert unneeded not in imports

@@ -6,6 +6,7 @@ import pytest
 from hmmdigits import InputError, Result
 from hmmdigits.audio.sound import Audio
 from hmmdigits.features import recordings
+from hmmdigits.workflows.decode import decode
 
 RATE = 16_000
 
@@ -90,6 +91,16 @@ def test_alternatives_are_distinct_and_in_order(recognizer, speech):
     results = recognizer.using("isolated").nbest(speech[15].path, 20)
     assert (results[0].text, len({result.text for result in results})) == ("five", 10)
     assert [result.score for result in results] == sorted((r.score for r in results), reverse=True)
+
+
+@pytest.mark.parametrize("seconds", [1, 40])
+def test_with_no_alternative_the_status_comes_from_the_same_hearing(
+    recognizer, seconds, monkeypatch
+):
+    silence, opened, blocks = Audio(np.zeros(seconds * RATE, "f"), RATE), [], recordings._blocks
+    monkeypatch.setattr(recordings, "_blocks", lambda own: opened.append(own) or blocks(own))
+    ((result,),) = decode(recognizer, [silence], nbest=3)
+    assert (result.status, result.seconds, len(opened)) == ("no-input", seconds, 1)
 
 
 @pytest.mark.parametrize(
