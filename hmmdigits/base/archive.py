@@ -6,6 +6,7 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -54,7 +55,8 @@ def damaged(path: StrPath, kind: str, detail: object) -> InputError:
     return InputError(problem, "Copy it again, or make it anew.", path)
 
 
-def _array(data: bytes) -> np.ndarray:
+@lru_cache(maxsize=64)  # Parsing is slow, and a model has many arrays of one shape.
+def _header(data: bytes) -> tuple[tuple[int, ...], np.dtype]:
     file = io.BytesIO(data)
     np.lib.format.read_magic(file)
     try:
@@ -63,8 +65,14 @@ def _array(data: bytes) -> np.ndarray:
         raise ValueError("an array's header is garbled") from error
     if fortran or dtype.kind not in "biuf":
         raise ValueError("an array does not hold plain numbers")
+    return shape, dtype
+
+
+def _array(data: bytes) -> np.ndarray:
+    start = 10 + int.from_bytes(data[8:10], "little")  # The magic, the header's length, the header.
+    shape, dtype = _header(data[:start])
     # Unlike np.load, this cannot be made to allocate what a false header claims.
-    return np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(shape).copy()
+    return np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape).copy()
 
 
 def load(

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock
 
 from hmmdigits.audio.finding import audio_files
 from hmmdigits.audio.read import read_audio, write_wav
@@ -79,6 +78,8 @@ class Collection:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
+        from filelock import FileLock  # It is slow to load, and `segment` often saves nothing.
+
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / ".manifest.lock"):  # The system frees it if we are killed.

@@ -8,6 +8,7 @@ import numpy as np
 
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.augment.conditions import MAX_FRAMES
+from hmmdigits.base import jit
 from hmmdigits.features import voice_filter
 from hmmdigits.features.recordings import Recording, Source, batches, open_recordings
 from hmmdigits.features.spectrum import measure
@@ -22,6 +23,7 @@ _SUREST = 127  # The most that a signed byte holds.
 # Frames. The voice filter misses a word that is cut tight, so it gets pauses around it. A longer
 # recording gets none: they would make its noise seem a word too.
 _ONE_WORD = 55
+_FEW_RECORDINGS = 100  # numpy transforms so many words sooner than machine code loads.
 _PITCH_STRIDE = 2  # Neighbouring frames have the same pitch.
 
 
@@ -119,6 +121,8 @@ def _stretches(recording: Recording) -> list[Stretch]:
 
 def read_speech(sources: Sequence[Source]) -> list[Speech]:
     """The speech of each recording."""
+    if len(sources) > _FEW_RECORDINGS:
+        jit.prefer_kept()
     found = []
     for batch in batches(sources):
         heard = [_stretches(recording) for recording in open_recordings(FRONT_END, batch)]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -199,7 +199,7 @@ def _try_batch(
 ) -> list[Trial]:
     vocabulary, seen = recognizer.model.vocabulary, _seen_speakers(recognizer)
     sources = [noisy.source(utterance) for utterance in utterances] if noisy else utterances
-    trials = []
+    trials, scored_words = [], cache(vocabulary.scored_words)
     for utterance, (recording, pieces) in zip(
         utterances, score_sources(recognizer.model, sources), strict=True
     ):
@@ -207,9 +207,9 @@ def _try_batch(
         outcome = recognizer.judge.recognise(Scored(recording, pieces))
         result = outcome if isinstance(outcome, Result) else Result(status="no-input")
         words = vocabulary.resolve(utterance.words)
-        heard = [word.word for word in result.words if not word.doubtful]
-        said = vocabulary.scored_words(utterance.words)
-        pairs = align(said, vocabulary.scored_words(heard))
+        heard = tuple(word.word for word in result.words if not word.doubtful)
+        said = scored_words(utterance.words)
+        pairs = align(said, scored_words(heard))
         phone = _phone_counts(recognizer, loop, words, pieces) if loop else None
         known = utterance.speaker.casefold() in seen
         trials.append(
@@ -222,7 +222,7 @@ def _try_batch(
                 phone,
                 recording.error,
                 recording.fingerprint,
-                vocabulary.scored_words(w.word for w in result.words) == said,
+                scored_words(tuple(w.word for w in result.words)) == said,
             )
         )
     return trials
