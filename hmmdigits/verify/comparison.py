@@ -11,6 +11,7 @@ from itertools import chain
 
 import numpy as np
 
+from hmmdigits.features.stretches import grouped
 from hmmdigits.verify.background import Background, Cohort, directions
 from hmmdigits.verify.bands import Band
 from hmmdigits.verify.frames import VectorLayout, speech_vectors, warp
@@ -38,6 +39,7 @@ _NOISE_LEAD, _NOISE_SHARPNESS = 0.1, 20
 _PEER_WEIGHT = 2.0  # A peer who is ahead by some margin costs twice that.
 _WARPED_STRIDE = 2  # The rival needs only half as many vectors as the voice.
 _LEAST_LIKENESS = 0.01  # Keeps every weight over 0.
+_GROUP_FRAMES = 5000  # Of trials that are scored together, and then stay in the cache.
 _BLOCK = 96  # Rows whose cosines stay in the cache.
 
 
@@ -128,7 +130,7 @@ class Trials:
         self._bands = np.array(
             [s.band if s.frames() >= MIN_TRIAL_FRAMES else Band.NONE for s in speech]
         )
-        self._probes: dict[tuple[VectorLayout, Band, bytes], Probes] = {}
+        self._probes: dict[tuple[VectorLayout, Band, bytes], list[Probes]] = {}
 
     def margins(self, voice: Enrolled, false_accepts: float) -> np.ndarray:
         """How far each trial's score is over its threshold; NO_SPEECH where there is none."""
@@ -139,8 +141,9 @@ class Trials:
             chosen = np.flatnonzero(bands == band)
             if (key := (voice.layout, band, chosen.tobytes())) not in self._probes:
                 speech = [self._speech[n] for n in chosen.tolist()]
-                self._probes[key] = Probes.of(speech, cohort, voice.layout, band)
-            scores = Template(voice, cohort, band).scores(self._probes[key])
+                groups = grouped(speech, _GROUP_FRAMES, Speech.frames)
+                self._probes[key] = [Probes.of(own, cohort, voice.layout, band) for own in groups]
+            scores = np.concatenate([*map(Template(voice, cohort, band).scores, self._probes[key])])
             margins[chosen] = scores - cohort.threshold(false_accepts)
         return margins
 
