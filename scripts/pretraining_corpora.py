@@ -88,7 +88,8 @@ def _speech(checkouts: Path, data: Path, asterisk: Path) -> Iterator[Listed]:
             yield Listed(data / "corpora/an4" / row["path"], f"an4/{row['speaker']}", weight=1.5)
     for voice in PROMPT_VOICES:
         for path in matching(asterisk, f"sounds/{voice}/**/*.g722"):
-            if not any(name in f"{path.parent.name}/{path.name}" for name in NOT_SPEECH):
+            is_speech = not any(name in f"{path.parent.name}/{path.name}" for name in NOT_SPEECH)
+            if is_speech and path.stat().st_size:  # Russian has no word for "is": its file is empty.
                 yield Listed(path, f"asterisk/{voice}", weight=0.8)
 
 
