@@ -4,14 +4,18 @@ hmmdigits/models/NETWORK.md credits them, and docs/pretraining.md says where eac
 """
 
 import csv
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+import soundfile
+
 from hmmdigits.training.pretraining.stages import Listed
 
+SHARED = Path("/usr/share")  # Where Debian's packages put their sounds.
 # Every recording of these voices is kept for testing: three sixteenths of Speech Commands.
 RESERVED_COMMAND_SPEAKERS = ("0", "1", "2")
 # These noises are kept for testing.
@@ -29,6 +33,16 @@ ARABIC_TAKES = 6  # Of ten; more of the same words by the same people add little
 COMMAND_TAKES = 300  # Of each word.
 PROMPT_VOICES = ("en_US_f_Allison", "es_MX_f_Allison", "fr_CA_f_June", "it_IT_m_Carlo", "ru_RU_f_*")
 NOT_SPEECH = ("beep", "2tone", "monkeys", "silence")
+# The voices of Debian's games bring more languages: files, what names their voice, and a weight.
+# With these weights they are nearly half of what is drawn.
+GAME_VOICES = (
+    ("tuxpaint/stamps/**/*_desc_*.ogg", r"_desc_(\w+)", 1.5),
+    ("klettres/*/*/*.ogg", r"klettres/(\w+)", 1.5),
+    ("ktuberling/sounds/*/*.*", r"sounds/([a-z]+)", 1.5),
+    ("games/fillets-ng/sound/*/[cn][sl]/*.ogg", r".*/(cs|nl)/(?:[^-]*-([mv])-)?", 1.0),
+    ("gcin-voice/ogg/*/*.ogg", r"(\d)\.ogg", 0.7),
+)
+UNHEARD_LANGUAGES = ("gu", "hi", "pl", "uk")  # Those of the corpora that test a new language.
 
 
 def matching(folder: Path, pattern: str) -> list[Path]:
@@ -62,7 +76,8 @@ def is_held_out(speaker: str, word: str) -> bool:
     language, _, name = word.partition("/")
     if word:
         return name in HELD_OUT_WORDS[language].split()
-    return not speaker.startswith("asterisk") and zlib.crc32(speaker.encode()) % 10 == 0
+    has_many_voices = not speaker.startswith(("asterisk", "games"))
+    return has_many_voices and zlib.crc32(speaker.encode()) % 10 == 0
 
 
 def speech(checkouts: Path, data: Path, asterisk: Path) -> list[Listed]:
@@ -91,11 +106,16 @@ def _speech(checkouts: Path, data: Path, asterisk: Path) -> Iterator[Listed]:
             is_speech = not any(name in f"{path.parent.name}/{path.name}" for name in NOT_SPEECH)
             if is_speech and path.stat().st_size:  # Russian has no word for "is": its file is empty.
                 yield Listed(path, f"asterisk/{voice}", weight=0.8)
+    for number, (pattern, naming, weight) in enumerate(GAME_VOICES):
+        for path in matching(SHARED, pattern):
+            named = re.search(naming, path.as_posix()).groups("")
+            if named[0] not in UNHEARD_LANGUAGES and soundfile.info(path).frames:  # Two are empty.
+                yield Listed(path, "/".join([f"games{number}", *named]), weight=weight)
 
 
 def music(asterisk: Path) -> list[Path]:
     """That of which a prior keeps excerpts for fine-tuning."""
-    paths = matching(Path("/usr/share/games/singularity/music"), "*.ogg")
+    paths = matching(SHARED / "games/singularity/music", "*.ogg")
     paths += matching(asterisk, "moh/*.wav")
     return [path for path in paths if not path.name.startswith(RESERVED_NOISES)]
 
@@ -103,7 +123,7 @@ def music(asterisk: Path) -> list[Path]:
 @cache
 def unheard_music() -> list[Path]:
     """For the calibrations. The music that a network has trained on would be too easy to refuse."""
-    return matching(Path("/usr/share/hyperrogue/music"), "*.ogg")
+    return matching(SHARED / "hyperrogue/music", "*.ogg")
 
 
 def noises(checkouts: Path, asterisk: Path) -> list[Path]:

@@ -33,7 +33,7 @@ class Plan:
     hidden: int = 384
     dilations: tuple[int, ...] = (1, 2, 1, 3, 1, 2, 4, 1)
     dimension: int = 160
-    updates: int = 7000
+    updates: int = 12_000
     batch_frames: int = 9000
     rate: float = 4e-3
     variety: int = 1000  # Generated sounds of each sort.
