@@ -14,12 +14,19 @@ from hmmdigits.audio.noise import Noise
 from hmmdigits.audio.read import write_wav
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.cli.main import run
-from hmmdigits.corpus.copies import copied_at
 from hmmdigits.features.remembered import remembering
 from hmmdigits.scoring.roc import equal_error_rate
 from hmmdigits.workflows.evaluate import Evaluation, Scores
 
 RATE = 16_000
+
+
+def copied_at(corpus: Corpus, rate: int, folder: Path) -> Corpus:
+    """Write each utterance to `folder` as a numbered 16-bit WAV file at `rate`."""
+    copies = [Utterance(folder / f"{n}.wav", u.speaker, u.words) for n, u in enumerate(corpus)]
+    for copy, utterance in zip(copies, corpus, strict=True):
+        write_wav(copy.path, resample(utterance.read(), rate))
+    return Corpus(copies)
 
 
 def joined(corpus: Corpus, pause: float, folder: Path) -> Corpus:

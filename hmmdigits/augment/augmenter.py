@@ -1,6 +1,7 @@
 """The one augmenter: fresh examples at every draw, joined, distorted and put into noise.
 
 All of it is done to band powers, which add as sounds do, so an example costs under a millisecond.
+The ranges of levels and lengths are not fitted: each is meant to cover home recordings and more.
 """
 
 import random

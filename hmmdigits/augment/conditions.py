@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-MAX_FRAMES = 512  # An echo is a square matrix of this size.
+from hmmdigits.augment.filter_banks import ECHO_FRAMES, echo
 
 # What an echo keeps from one frame to the next (0.4 and 0.6 s to die away), and its gain.
 _ROOMS = ((0.7, 0.7), (0.8, 0.7), (0.7, 1.4), (0.8, 1.4))
@@ -17,32 +17,21 @@ _RUMBLE_HERTZ = 100  # Noise is flat under this, or rumble would hold its power.
 _LOUD = 1e-3  # Speech is measured on the frames within 30 dB of the loudest.
 _BINS = 3  # About so many bins of noise fill a band, which sets how much its power flutters.
 _VALLEYS = 0.01  # A codec's noise fills the spectrum to 20 dB under each frame's mean.
-_FAINT = 1e-9  # Weaker echoes are dropped: arithmetic on tiny floats is slow.
 
 
 @cache
 def _flutters(bands: int) -> np.ndarray:
-    return np.random.default_rng(0).gamma(_BINS, 1 / _BINS, (MAX_FRAMES, bands)).astype(np.float32)
+    return np.random.default_rng(0).gamma(_BINS, 1 / _BINS, (ECHO_FRAMES, bands)).astype(np.float32)
 
 
 def _flutter(powers: np.ndarray, turn: int) -> np.ndarray:
     return np.roll(_flutters(powers.shape[1])[: len(powers)], turn, axis=1)
 
 
-@cache
-def _tail(keep: float) -> np.ndarray:
-    weights = (1 - keep) * keep ** np.arange(MAX_FRAMES)
-    weights[0] = weights[weights < _FAINT] = 0
-    lags = np.subtract.outer(np.arange(MAX_FRAMES), np.arange(MAX_FRAMES))
-    return weights.astype(np.float32)[np.maximum(lags, 0)]
-
-
 def echoing(powers: np.ndarray, turn: int) -> np.ndarray:
     """In a reverberant room."""
     keep, gain = _ROOMS[turn % len(_ROOMS)]
-    return powers + gain * _flutter(powers, turn) * (
-        _tail(keep)[: len(powers), : len(powers)] @ powers
-    )
+    return powers + gain * _flutter(powers, turn) * echo(powers, keep)
 
 
 def hissing(powers: np.ndarray, turn: int, hertz: np.ndarray, emphasis: np.ndarray) -> np.ndarray:

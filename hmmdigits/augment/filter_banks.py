@@ -1,6 +1,7 @@
 """Other voices, rooms and channels, applied to band powers. The shapes are drawn once, in banks."""
 
 import random
+from functools import cache
 
 import numpy as np
 
@@ -12,7 +13,9 @@ _DYNAMICS = 0.15  # Powers are raised to 1 plus or minus this.
 _ECHOING, _NARROW, _TEXTURED, _CLIPPED = 0.25, 0.35, 0.4, 0.12  # Shares of the examples.
 _CODED = 0.2  # The share whose bands flutter, or are lost, as in a poor codec.
 _BANK = 512  # Shapes of each kind: too many for a network to learn one by one.
-_ECHO_FRAMES = 512  # Longer examples get no echo, which is a square matrix of this size.
+ECHO_FRAMES = 512  # Longer examples get no echo, which is a square matrix of this size.
+_ECHO_KEEPS = (0.5, 0.63, 0.74, 0.82, 0.87)  # Rooms whose sound dies away in 0.2 to 1 s.
+_FAINT = 1e-9  # Weaker echoes are dropped: arithmetic on tiny floats is slow.
 
 
 def to_peak(powers: np.ndarray) -> np.ndarray:
@@ -51,11 +54,17 @@ def _narrow_bands(hertz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (gains + 10 ** rng.uniform(-8, -4, (_BANK, 1))).astype(np.float32)
 
 
-def _echoes() -> list[np.ndarray]:
-    """Matrices that give each frame the power of those before it: reverberation of 0.2 to 1 s."""
-    lag = np.subtract.outer(np.arange(_ECHO_FRAMES), np.arange(_ECHO_FRAMES))
-    tails = [(1 - keep) * keep ** np.abs(lag) * (lag > 0) for keep in (0.5, 0.63, 0.74, 0.82, 0.87)]
-    return [np.where(tail > 1e-9, tail, 0).astype(np.float32) for tail in tails]
+@cache
+def _tail(keep: float) -> np.ndarray:
+    weights = (1 - keep) * keep ** np.arange(ECHO_FRAMES)
+    weights[0] = weights[weights < _FAINT] = 0
+    lags = np.subtract.outer(np.arange(ECHO_FRAMES), np.arange(ECHO_FRAMES))
+    return weights.astype(np.float32)[np.maximum(lags, 0)]
+
+
+def echo(powers: np.ndarray, keep: float) -> np.ndarray:
+    """The reverberation alone, in a room that keeps this share from one frame to the next."""
+    return _tail(keep)[: len(powers), : len(powers)] @ powers
 
 
 class Distortions:
@@ -67,7 +76,6 @@ class Distortions:
         self._warps = list(_warps(size, rng))
         self._colours = list(_gains(size, orders, rng.standard_normal((8 * _BANK, 4)) / orders))
         self._narrow = list(_narrow_bands(hertz, rng))
-        self._echoes = _echoes()
         self._drift = _field(size, rng, 16 * _BANK, 10, _DRIFT)
         self._flutter = np.exp(0.5 * rng.standard_normal((_BANK, size), np.float32))
         self._textures = [
@@ -98,8 +106,8 @@ class Distortions:
         rand, frames = self._rand, len(bands)
         bands = self.warped(bands) * self.cut(self._drift, frames) + np.float32(1e-12)
         bands **= 1 + rand.uniform(-_DYNAMICS, _DYNAMICS)
-        if rand.random() < _ECHOING and frames <= _ECHO_FRAMES:
-            bands += self.gain(-20, 0) * (rand.choice(self._echoes)[:frames, :frames] @ bands)
+        if rand.random() < _ECHOING and frames <= ECHO_FRAMES:
+            bands += self.gain(-20, 0) * echo(bands, rand.choice(_ECHO_KEEPS))
         return self.coloured(bands)
 
     def overdriven(self, bands: np.ndarray) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""Generated sounds that are not speech: steady backgrounds, and events that come and go."""
+"""Generated sounds that are not speech: steady backgrounds, and events that come and go.
+
+The ranges of pitch, decay and colour are not fitted. Each is meant to be wider than the real
+sounds that it stands for, so that a network cannot learn one maker's habits.
+"""
 
 from collections.abc import Callable
 

@@ -33,6 +33,7 @@ _SCALE = 20.0  # From a cosine to a log score, so that a word outweighs its pena
 _FLOOR = 0.3  # With no prior, the cosine that any sound earns from silence and from the filler.
 _PRIOR_FRAMES = 3000  # What the prior's spread within a state counts as.
 _SECONDS_A_STATE, _MOST_SECONDS = 5, 7200  # More audio than this hardly moves a mean.
+_WORD_GAP_FRAMES = 25  # A stop's closure is shorter. Sound past a longer gap is not the same word.
 _ALIGNMENTS = 2  # The first mends the rough start. Each further one costs as much, and moves less.
 _IGNORED_KINDS = 64  # Centres for the recordings that have no words.
 _TESTED = 400  # Recordings, at most, in the estimate for new speakers.
@@ -108,7 +109,9 @@ def _start_evenly(prior: Prior, hmms: HmmSet, takes: Sequence[Take]) -> None:
         speech = np.flatnonzero(nearest[take.under] >= len(prior.pauses))
         states = _classes(hmms, take.states)
         states = states[(np.diff(states, prepend=-1) != 0) & (states != quiet)]
-        frames = max(np.split(speech, np.flatnonzero(np.diff(speech) > 25) + 1), key=len)
+        frames = max(
+            np.split(speech, np.flatnonzero(np.diff(speech) > _WORD_GAP_FRAMES) + 1), key=len
+        )
         if len(frames) >= len(states):
             first, size = frames[0], frames[-1] + 1 - frames[0]
             take.states = np.full(len(take.states), quiet)

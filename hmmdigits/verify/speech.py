@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hmmdigits.audio.sound import Audio, resample
-from hmmdigits.augment.conditions import MAX_FRAMES
+from hmmdigits.augment.filter_banks import ECHO_FRAMES
 from hmmdigits.base import jit
 from hmmdigits.features import voice_filter
 from hmmdigits.features.recordings import Recording, Source, batches, open_recordings
@@ -100,7 +100,7 @@ def _spectrograms(
     stretches: Sequence[Stretch], samples: np.ndarray, odds: np.ndarray
 ) -> Iterator[Spectrogram]:
     powers = np.concatenate([stretch.measures[:, :-1] for stretch in stretches]) + 1e-12
-    for rows in np.array_split(np.arange(len(powers)), -(-len(powers) // MAX_FRAMES)):
+    for rows in np.array_split(np.arange(len(powers)), -(-len(powers) // ECHO_FRAMES)):
         own = powers[rows]
         levels = np.rint(-_STEPS_A_BEL * np.log10(own / own.max())).clip(0, len(_POWERS) - 1)
         loud = np.flatnonzero(Run(own, odds[rows]).loudness(Band.TELEPHONE) >= LOUD)[

@@ -7,7 +7,8 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from hmmdigits.augment.conditions import MAX_FRAMES, coded, echoing, hissing
+from hmmdigits.augment.conditions import coded, echoing, hissing
+from hmmdigits.augment.filter_banks import ECHO_FRAMES
 from hmmdigits.base.errors import InputError
 from hmmdigits.verify.bands import FRONT_END, HERTZ, Band, emphasis
 from hmmdigits.verify.frames import (
@@ -30,7 +31,7 @@ CONDITIONS: tuple[Condition, ...] = (in_noise, echoing, coded)
 _KEPT_FRAMES = 3000  # Of a spectrogram: every digit three or four times, in 192 kB.
 # Vectors as enrolled and in each condition. More did not help, and cost time in proportion.
 _PLAIN_VECTORS, _CONDITION_VECTORS = 600, 300
-_RUN_FRAMES = MAX_FRAMES // 2  # Words are joined in runs of a few, as they are in a trial.
+_RUN_FRAMES = ECHO_FRAMES // 2  # Words are joined in runs of a few, as they are in a trial.
 
 
 class Enrolled(Protocol):

@@ -17,8 +17,8 @@ def test_it_learns_resumes_to_the_same_weights_and_serves_training(
     monkeypatch.setattr(stages, "_SAVE_EVERY", 20)
     save = stages._save
 
-    def pretrain():
-        command([str(tmp_path), "--tiny", "--teacher", whisper_tiny], standalone_mode=False)
+    def pretrain(*more):
+        command([str(tmp_path), "--tiny", "--teacher", whisper_tiny, *more], standalone_mode=False)
         return (tmp_path / "network.prior").read_bytes()
 
     def interrupted(path, arrays):
@@ -34,6 +34,8 @@ def test_it_learns_resumes_to_the_same_weights_and_serves_training(
         patch.setattr(stages, "_save", interrupted)
         pretrain()
     assert pretrain() == whole
+    with pytest.raises(hmmdigits.InputError, match="began with other"):
+        pretrain("--plan", '{"dimension": 16}')
 
     prior, known = Prior.load(tmp_path / "network.prior"), speech.speakers[:3]
     recognizer = hmmdigits.train(speech.only(known), prior=prior).using("isolated", None, 0)

@@ -1,6 +1,7 @@
 """The whole of pretraining. Each stage leaves a file in the work folder, and a new run goes on."""
 
 import logging
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,8 @@ from hmmdigits.acoustic.pretrained import NETWORK_FRONT_END, Prior
 from hmmdigits.audio.read import read_audio
 from hmmdigits.audio.sound import resample
 from hmmdigits.augment.filter_banks import to_peak
-from hmmdigits.base.files import replacing
+from hmmdigits.base.errors import InputError
+from hmmdigits.base.files import replacing, write_text
 from hmmdigits.base.workers import Workers
 from hmmdigits.features.encoder import BandEncoder, FilterBank
 from hmmdigits.features.tdnn import Tdnn, mel_bank
@@ -56,6 +58,15 @@ def _kept(path: Path, kind: type[T], make: Callable[[], T]) -> T:
         _save(path, make())
         _log.info("Made %s", path)
     return kind(*_load(path))
+
+
+def _claim(work: Path, inputs: object) -> None:
+    """Stages that were made from other inputs would be mixed into this run in silence."""
+    stamp, key = work / "inputs.txt", f"{zlib.crc32(repr(inputs).encode()):08x}"
+    if stamp.exists() and stamp.read_text("ascii") != key:
+        problem = "this run began with other recordings, another teacher or other targets."
+        raise InputError(problem, "Give an empty folder.", work)
+    write_text(stamp, key)
 
 
 def _part(number: int, listed: Sequence[Listed], teacher: BandEncoder, work: Path) -> Part:
@@ -101,6 +112,7 @@ class Pretraining:
         workers: Workers,
     ) -> None:
         self._noises, self._plan, self._work = noises, plan, work
+        _claim(work, (listed, teacher.describe(), plan.parts, plan.dimension))
         rows = [(number, listed[number :: plan.parts]) for number in range(plan.parts)]
         self._parts = list(workers.map(_part, rows, teacher, work))
         make = partial(targets_of, self._parts, plan.dimension)
