@@ -9,17 +9,19 @@ from pathlib import Path
 import click
 
 from hmmdigits.acoustic.model_file import SHIPPED
-from hmmdigits.acoustic.pretrained import prior_name
+from hmmdigits.acoustic.pretrained import NETWORK_PRIOR, JoinedPrior, Prior, prior_name
 from hmmdigits.base.workers import open_workers
 from hmmdigits.cli.main import run
 from hmmdigits.corpus.synthetic import synthesise
+from hmmdigits.features.joined import JoinedEncoder
 from hmmdigits.features.whisper_encoder import WhisperEncoder
 from hmmdigits.training.pretraining.distillation import Plan
 from hmmdigits.training.pretraining.stages import Listed, Pretraining, excerpts
 from scripts import pretraining_corpora as corpora
 from scripts.calibrate import calibrated
 
-TEACHER, WHISPERS = "openai/whisper-base", ["openai/whisper-tiny"]  # Those get priors.
+TEACHER = "openai/whisper-base"
+WHISPERS = (TEACHER, "openai/whisper-tiny")  # These get priors.
 TINY = Plan(32, 16, 48, (1, 2), 24, 60, 1500, 2e-2, variety=6, parts=2, prior_frames=6000)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -61,13 +63,18 @@ def command(
         raise click.UsageError("Give --checkouts and set $HMMDIGITS_DATA; see docs/pretraining.md.")
     with open_workers() as workers:
         stages = Pretraining(listed, noises, WhisperEncoder.of(teacher), plan, work, workers)
-    for encoder in (stages.network(), *map(WhisperEncoder.of, () if tiny else WHISPERS)):
-        prior, path = stages.prior(encoder), output / prior_name(encoder)
-        prior.save(path)
-        if checkouts and not tiny:
-            if not isinstance(encoder, WhisperEncoder):  # Only the network is fine-tuned.
-                prior = replace(prior, music=excerpts(corpora.music(asterisk)))
-            calibrated(prior, listed, noises, checkouts, Path(data)).save(path)
+
+    def finished(prior: Prior, name: str) -> None:
+        if not tiny:
+            prior = calibrated(prior, listed, noises, checkouts, Path(data))
+        prior.save(output / name)
+
+    network = stages.prior(stages.network())
+    network = network if tiny else replace(network, music=excerpts(corpora.music(asterisk)))
+    finished(network, NETWORK_PRIOR)
+    for whisper in map(WhisperEncoder.of, () if tiny else WHISPERS):
+        prior = stages.prior(JoinedEncoder(whisper, network.encoder))
+        finished(JoinedPrior.of(prior, whisper, network), prior_name(whisper))
 
 
 if __name__ == "__main__":

@@ -104,9 +104,7 @@ def _speech(checkouts: Path, data: Path, asterisk: Path) -> Iterator[Listed]:
     for voice in PROMPT_VOICES:
         for path in matching(asterisk, f"sounds/{voice}/**/*.g722"):
             is_speech = not any(name in f"{path.parent.name}/{path.name}" for name in NOT_SPEECH)
-            if (
-                is_speech and path.stat().st_size
-            ):  # Russian has no word for "is": its file is empty.
+            if is_speech and path.stat().st_size:  # The Russian "is" is an empty file.
                 yield Listed(path, f"asterisk/{voice}", weight=0.8)
     for number, (pattern, naming, weight) in enumerate(GAME_VOICES):
         for path in matching(SHARED, pattern):

@@ -12,7 +12,7 @@ import numpy as np
 
 from hmmdigits.acoustic.hmms import SILENCE, HmmSet
 from hmmdigits.acoustic.scorer import Aligned, NetworkScorer, Piece
-from hmmdigits.features.encoder import Encoder, encode_once, unit
+from hmmdigits.features.encoder import Encoder, unit
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import split_rows
 from hmmdigits.features.stretches import Stretch
@@ -58,7 +58,7 @@ class CosineScorer(NetworkScorer):
     def score(
         self, front_end: FrontEnd, hmms: HmmSet, stretches: Sequence[Stretch]
     ) -> Iterator[tuple[Stretch, Piece]]:
-        rows = encode_once(self.encoder, front_end, stretches)
+        rows = self.encoder.encode(front_end, stretches)
         counts, scored = list(map(len, rows)), self.score_rows(hmms, np.concatenate(rows))
         for stretch, *own in zip(stretches, *(split_rows(a, counts) for a in scored), strict=True):
             under = self.encoder.rows_under(front_end, len(stretch))
@@ -72,7 +72,7 @@ class CosineScorer(NetworkScorer):
         counts = np.zeros((len(self.means) + 1, 1))
         sums = np.zeros((len(counts), self.means.shape[1]))
         for stretch, states in examples:
-            (rows,) = encode_once(self.encoder, front_end, [stretch])
+            (rows,) = self.encoder.encode(front_end, [stretch])
             under = self.encoder.rows_under(front_end, len(stretch))
             np.add.at(counts, states, 1)
             np.add.at(sums, states, self.points(rows)[under])

@@ -14,7 +14,9 @@ from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.base import archive
 from hmmdigits.base.files import StrPath
 from hmmdigits.features.encoder import BandEncoder
+from hmmdigits.features.joined import JoinedEncoder
 from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.tdnn import Tdnn
 from hmmdigits.features.whisper_encoder import WhisperEncoder
 
 # The bands that the shipped network listens to. Audio at a lower rate leaves the top ones empty.
@@ -23,6 +25,7 @@ NETWORK_BANDS = {
     "hamming": True, "power": True, "filters": 56, "low_hz": 60.0, "high_hz": 7600.0,
     "sturdy": True, "floor_db": 45.0, "level_rank": 8, "subtract_mean": 0.5, "loud": 0.01,
 }  # fmt: skip
+NETWORK_PRIOR = "network.prior"
 NETWORK_FRONT_END = FrontEnd(**NETWORK_BANDS)  # type: ignore[arg-type]
 
 
@@ -43,6 +46,15 @@ class Prior:
         """(rows, features) to (rows, dimension)."""
         return (rows - self.centre) @ self.basis
 
+    @property
+    def tunable(self) -> "Prior | None":
+        """That of the encoder's TDNN, whose features come last in each row; if it has one."""
+        return self if isinstance(self.encoder, Tdnn) else None
+
+    def tuned(self, network: Tdnn) -> "Prior":
+        """With another TDNN in that one's place."""
+        return replace(self, encoder=network)
+
     def save(self, path: StrPath) -> None:
         archive.save(path, "prior", VERSION, to_record(self, StoredPrior))
 
@@ -51,24 +63,45 @@ class Prior:
         return from_record(archive.load(path, "prior", VERSION, StoredPrior), cls)
 
 
-def prior_name(encoder: BandEncoder) -> str:
-    """The file of an encoder's prior."""
-    if isinstance(encoder, WhisperEncoder):
-        return f"whisper-{encoder.checksum[:12]}.prior"
-    return "network.prior"
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JoinedPrior(Prior):
+    """That of a Whisper beside the network. Its file leaves the network to the network's prior."""
+
+    encoder: JoinedEncoder
+    network: Prior
+
+    @classmethod
+    def of(cls, prior: Prior, whisper: WhisperEncoder, network: Prior) -> "JoinedPrior":
+        joined = replace(prior, encoder=JoinedEncoder(whisper, network.encoder))
+        return cls(**vars(joined), network=network)
+
+    @property
+    def tunable(self) -> Prior:
+        return self.network
+
+    def tuned(self, network: Tdnn) -> Prior:
+        return replace(self, encoder=replace(self.encoder, second=network))
+
+    def save(self, path: StrPath) -> None:
+        Prior.save(replace(self, encoder=self.encoder.first), path)  # type: ignore[arg-type]
+
+
+def prior_name(whisper: WhisperEncoder) -> str:
+    """The file of its prior."""
+    return f"whisper-{whisper.checksum[:12]}.prior"
 
 
 @cache
 def network_prior() -> Prior:
     """The shipped network."""
-    return Prior.load(SHIPPED / "network.prior")
+    return Prior.load(SHIPPED / NETWORK_PRIOR)
 
 
 def whisper_prior(source: str) -> Prior:
     """That of the Whisper weights at `source`. For weights that have none, one that is blank."""
     encoder = WhisperEncoder.of(source)
     if (path := SHIPPED / prior_name(encoder)).is_file():
-        return replace(Prior.load(path), encoder=encoder)
+        return JoinedPrior.of(Prior.load(path), encoder, network_prior())
     size = encoder.dimension
     none = np.zeros((0, size), np.float32)
     return Prior(encoder, np.zeros(size, np.float32), np.eye(size, dtype="f"), none, none, None)

@@ -1,13 +1,17 @@
 """What the neural front ends have in common."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from functools import update_wrapper
+from typing import NamedTuple, Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.stretches import Stretch
+
+E = TypeVar("E")
+_Encoding = Callable[[E, FrontEnd, Sequence[Stretch]], list[np.ndarray]]
 
 
 class FilterBank(NamedTuple):
@@ -27,7 +31,7 @@ class Encoder(Protocol):
     def rows_under(self, front_end: FrontEnd, frames: int) -> np.ndarray:
         """The row that stands for each frame of a stretch."""
 
-    def encode(self, front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:
+    def encode(self, front_end: FrontEnd, stretches: Sequence[Stretch], /) -> list[np.ndarray]:
         """Each stretch's (rows, dimension) features."""
 
     def fits(self, front_end: FrontEnd) -> bool:
@@ -49,17 +53,23 @@ class BandEncoder(Encoder, Protocol):
         """As `encode`, for training, from the (frames, bands) powers of each stretch."""
 
 
-_encoded: WeakKeyDictionary[Encoder, WeakKeyDictionary[Stretch, np.ndarray]] = WeakKeyDictionary()
+def once(encode: _Encoding[E]) -> _Encoding[E]:
+    """For an encoder's `encode`: a stretch's rows are remembered for as long as it lives."""
+    encoded = WeakKeyDictionary[E, WeakKeyDictionary[Stretch, np.ndarray]]()
+
+    def rows(encoder: E, front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:
+        known = encoded.setdefault(encoder, WeakKeyDictionary())
+        if fresh := [stretch for stretch in stretches if stretch not in known]:
+            known.update(zip(fresh, encode(encoder, front_end, fresh), strict=True))
+        return [known[stretch] for stretch in stretches]
+
+    return update_wrapper(rows, encode)
 
 
-def encode_once(
-    encoder: Encoder, front_end: FrontEnd, stretches: Sequence[Stretch]
-) -> list[np.ndarray]:
-    """As `encoder.encode`. A stretch's rows are remembered for as long as it lives."""
-    known = _encoded.setdefault(encoder, WeakKeyDictionary())
-    if fresh := [stretch for stretch in stretches if stretch not in known]:
-        known.update(zip(fresh, encoder.encode(front_end, fresh), strict=True))
-    return [known[stretch] for stretch in stretches]
+def row_labels(encoder: Encoder, front_end: FrontEnd, labels: np.ndarray) -> np.ndarray:
+    """From a label for each frame to one for each row: that of its last frame but one."""
+    under = encoder.rows_under(front_end, len(labels))
+    return labels[(np.searchsorted(under, np.unique(under), "right") - 2).clip(0)]
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

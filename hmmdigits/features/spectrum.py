@@ -38,6 +38,11 @@ def centre_frequencies(front_end: FrontEnd) -> np.ndarray:
     return 700 * np.expm1(_mel_points(front_end)[1:-1] / 1127)
 
 
+def emphasis_gains(front_end: FrontEnd, cycles: np.ndarray) -> np.ndarray:
+    """What pre-emphasis multiplies the power by, at frequencies in cycles a sample."""
+    return np.abs(1 - front_end.preemphasis * np.exp(2j * np.pi * cycles)) ** 2
+
+
 def _filter_bank(front_end: FrontEnd) -> np.ndarray:
     """(bins, filters) triangles, linear in mel. They undo the transform's scaling by its size."""
     size = _fft_size(front_end)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmdigits.features.encoder import FilterBank
+from hmmdigits.features.encoder import FilterBank, once
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import centre_frequencies, measure, split_rows
 from hmmdigits.features.stretches import Stretch
@@ -154,6 +154,7 @@ class Tdnn:
     def rows_under(self, front_end: FrontEnd, frames: int) -> np.ndarray:
         return np.arange(frames) // self.stride
 
+    @once
     def encode(self, front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:
         return self.encode_powers(
             front_end, [s.measures[:, : front_end.filters] for s in stretches]

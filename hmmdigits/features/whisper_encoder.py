@@ -9,7 +9,7 @@ import numpy as np
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.base.errors import InputError
 from hmmdigits.features import whisper
-from hmmdigits.features.encoder import FilterBank
+from hmmdigits.features.encoder import FilterBank, once
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import split_rows
 from hmmdigits.features.stretches import Stretch, grouped
@@ -46,6 +46,7 @@ class WhisperEncoder:
         ratio = front_end.frame_seconds / whisper.STEP_SECONDS
         return (np.arange(frames) * ratio + 1e-6).astype(np.intp)
 
+    @once
     def encode(self, front_end: FrontEnd, stretches: Sequence[Stretch]) -> list[np.ndarray]:
         clips = []
         for stretch in stretches:

@@ -13,7 +13,7 @@ from hmmdigits.base.errors import InputError, require
 from hmmdigits.features.whisper import HEAD, Whisper, shapes
 
 VARIABLE = "HMMDIGITS_WHISPER"
-DEFAULT = "openai/whisper-tiny"
+DEFAULT = "openai/whisper-base"
 
 # The commits that the shipped files were made from, so that a new upload changes nothing.
 _REVISIONS = {
@@ -31,9 +31,9 @@ _lock = threading.Lock()  # Threads that start together share one download and o
 
 def load_whisper(source: str, blocks: int, checksum: str | None = None) -> Whisper:
     """The first `blocks`, from $HMMDIGITS_WHISPER if it is set, else a folder or a hub name."""
-    named = os.environ.get(VARIABLE)
+    named, remedy = os.environ.get(VARIABLE), _remedy(source if source in _REVISIONS else DEFAULT)
     with _lock:
-        path, whisper = _load(named or source, bool(named), blocks)
+        path, whisper = _load(named or source, bool(named), blocks, remedy)
     if checksum not in (None, whisper.checksum):
         problem = f"these are not the weights that the model was trained with ({source})."
         raise InputError(problem, f"Set ${VARIABLE} to a folder with those, or train again.", path)
@@ -47,15 +47,15 @@ def lasting_name(source: str) -> str:
 
 
 @lru_cache(maxsize=4)
-def _load(source: str, local: bool, blocks: int) -> tuple[Path, Whisper]:
+def _load(source: str, local: bool, blocks: int, remedy: str) -> tuple[Path, Whisper]:
     path = Path(source).expanduser()
     if not (local or path.exists()) and _HUB_NAME.fullmatch(source):
         path = _from_hub(source)
     elif path.is_dir():
         path /= _FILE
     if not path.is_file():
-        raise InputError("Whisper's weights are not there.", _remedy(DEFAULT), path)
-    return path, _read(path, blocks)
+        raise InputError("Whisper's weights are not there.", remedy, path)
+    return path, _read(path, blocks, remedy)
 
 
 def _remedy(name: str) -> str:
@@ -82,7 +82,7 @@ def _from_hub(name: str) -> Path:
         raise InputError(problem, _remedy(name)) from error
 
 
-def _read(path: Path, blocks: int) -> Whisper:
+def _read(path: Path, blocks: int, remedy: str) -> Whisper:
     safetensors = require("safetensors", "neural")
     try:
         with safetensors.safe_open(path, "numpy") as file:
@@ -95,5 +95,5 @@ def _read(path: Path, blocks: int) -> Whisper:
             raise ValueError("some numbers are not finite")
     except (safetensors.SafetensorError, OSError, TypeError, ValueError) as error:
         problem = f"this is cut off, or is not Whisper's weights ({error})."
-        raise InputError(problem, _remedy(DEFAULT), path) from error
+        raise InputError(problem, remedy, path) from error
     return Whisper({name: t.astype(np.float32, copy=False) for name, t in tensors.items()})

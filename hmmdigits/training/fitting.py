@@ -16,7 +16,6 @@ from hmmdigits.base.errors import InputError
 from hmmdigits.base.progress import part
 from hmmdigits.features.encoder import unit
 from hmmdigits.features.spectrum import split_rows
-from hmmdigits.features.tdnn import Tdnn
 from hmmdigits.scoring.alignment import align
 from hmmdigits.scoring.counts import Counts
 from hmmdigits.scoring.intervals import error_interval
@@ -27,24 +26,19 @@ from hmmdigits.training.lda import Scatter, discriminants
 from hmmdigits.training.steps import Encode, Learn
 from hmmdigits.training.takes import Take, encoded, read_takes
 from hmmdigits.training.trainer import Trainer
-from hmmdigits.training.tuning import fine_tuned
+from hmmdigits.training.tuning import copies_scatter, fine_tuned
 
 _SCALE = 20.0  # From a cosine to a log score, so that a word outweighs its penalty.
 _FLOOR = 0.3  # With no prior, the cosine that any sound earns from silence and from the filler.
 _PRIOR_FRAMES = 3000  # What the prior's spread within a state counts as.
 _SECONDS_A_STATE, _MOST_SECONDS = 5, 7200  # More audio than this hardly moves a mean.
-_WORD_GAP_FRAMES = 25  # A stop's closure is shorter. Sound past a longer gap is not the same word.
+_GAP_FRAMES = 25  # A stop's closure is shorter. Sound past a longer gap is not the same word.
 _ALIGNMENTS = 2  # The first mends the rough start. Each further one costs as much, and moves less.
 _IGNORED_KINDS = 64  # Centres for the recordings that have no words.
 _TESTED = 400  # Recordings, at most, in the estimate for new speakers.
 _SCORED = 256  # Recordings that are scored together.
 _TUNED_VOICES = 4  # With fewer, fine-tuning learns the voices and not the words.
 _REFITTED = 600  # Takes, at least, that are encoded again after fine-tuning: 60 a digit.
-# From one voice, so much of what all its states share is the voice; with more voices, less.
-_VOICE_SHARE = 0.4
-# A state that lies near many sounds of all speech attracts other words' frames (hubness). From
-# one voice, it pays this share of its mean cosine with the nearest of them.
-_HUB_SHARE, _HUB_NEIGHBOURS = 0.5, 10
 
 
 def _silence(hmms: HmmSet) -> int:
@@ -65,7 +59,7 @@ def _scatter(prior: Prior, hmms: HmmSet, takes: Sequence[Take]) -> Scatter:
 
 
 def _scorer(
-    prior: Prior, hmms: HmmSet, scatter: Scatter, ignored: np.ndarray, dimension: int, voices: int
+    prior: Prior, hmms: HmmSet, scatter: Scatter, ignored: np.ndarray, dimension: int
 ) -> CosineScorer:
     """LDA, with the prior's spread mixed into the user's."""
     size, means, frames = prior.basis.shape[1], scatter.means, scatter.counts.sum()
@@ -80,13 +74,7 @@ def _scorer(
         (table @ axes).astype(np.float32) for table in (prior.basis, means, pauses, fillers)
     )
     floor = -1.0 if len(prior.speech) else _FLOOR
-    biases, spoken = np.zeros(len(means), np.float32), scatter.counts > 0
-    spoken[_silence(hmms)] = False
-    if len(prior.speech) and spoken.any():
-        means[spoken] -= _VOICE_SHARE / voices * means[spoken].mean(axis=0)
-        near = np.sort(unit(means[spoken]) @ unit(fillers).T)[:, -_HUB_NEIGHBOURS:].mean(axis=1)
-        biases[spoken] = _HUB_SHARE / voices * (near.mean() - near)
-    tables = basis, means, biases, pauses, fillers
+    tables = basis, means, np.zeros(len(means), np.float32), pauses, fillers
     return CosineScorer(prior.encoder, prior.centre, *tables, floor, _SCALE)
 
 
@@ -109,9 +97,7 @@ def _start_evenly(prior: Prior, hmms: HmmSet, takes: Sequence[Take]) -> None:
         speech = np.flatnonzero(nearest[take.under] >= len(prior.pauses))
         states = _classes(hmms, take.states)
         states = states[(np.diff(states, prepend=-1) != 0) & (states != quiet)]
-        frames = max(
-            np.split(speech, np.flatnonzero(np.diff(speech) > _WORD_GAP_FRAMES) + 1), key=len
-        )
+        frames = max(np.split(speech, np.flatnonzero(np.diff(speech) > _GAP_FRAMES) + 1), key=len)
         if len(frames) >= len(states):
             first, size = frames[0], frames[-1] + 1 - frames[0]
             take.states = np.full(len(take.states), quiet)
@@ -166,34 +152,37 @@ def fit_scorer(trainer: Trainer, step: Learn | Encode, prior: Prior) -> None:
         raise InputError("no recording fits its words.", "Check the transcripts and the audio.")
     others = [prior.points(take.rows) for take in everything if not take.words]
     ignored = kmeans.centres(np.concatenate([prior.pauses[:0], *others]), _IGNORED_KINDS)
+    voices, front_end = _voices(takes), model.front_end
 
-    voices = _voices(takes)
-
-    def fitted(scatter: Scatter) -> CosineScorer:
-        return _scorer(prior, hmms, scatter, ignored, step.dimension, voices)
+    def fitted(own: Prior, scatter: Scatter) -> CosineScorer:
+        centres = ignored if own is prior else own.pauses[:0]
+        return _scorer(own, hmms, scatter, centres, step.dimension)
 
     if len(prior.speech):
         _start_evenly(prior, hmms, takes)
     for _ in range(_ALIGNMENTS):
-        _realign(model, fitted(_scatter(prior, hmms, takes)), takes)
-    model = replace(model, hmms=loosened(hmms))
+        _realign(model, fitted(prior, _scatter(prior, hmms, takes)), takes)
+    model, silence = replace(model, hmms=loosened(hmms)), _silence(hmms)
+    for take in takes:
+        take.states = _classes(hmms, take.states)
     if strangers := data.spare_speakers():
         known = _scatter(prior, hmms, [take for take in takes if take.speaker not in strangers])
         if tested := [take for take in takes if take.speaker in strangers][:_TESTED]:
-            trainer.note(_estimate(model, fitted(known), tested, len(data.speakers)))
-    scorer = fitted(_scatter(prior, hmms, takes))
-    tunable = isinstance(prior.encoder, Tdnn) and voices >= _TUNED_VOICES
-    if isinstance(step, Learn) and tunable and step.updates:
-        for take in takes:
-            take.states = _classes(hmms, take.states)
-        report, music = part(trainer.report, 1 / 3, 2 / 3), list(np.exp(prior.music))
-        network = fine_tuned(
-            model.front_end, scorer, takes, music, _silence(hmms), step.updates, step.seed, report
-        )
+            trainer.note(_estimate(model, fitted(prior, known), tested, len(data.speakers)))
+    tunable = prior.tunable if step.updates and voices >= _TUNED_VOICES else None
+    needs_copies = tunable is not prior  # A tuned network has learned from them already.
+    if tunable:
+        own = [replace(take, rows=take.rows[:, -tunable.encoder.dimension :]) for take in takes]
+        start = fitted(tunable, _scatter(tunable, hmms, own))
+        report, music = part(trainer.report, 1 / 3, 2 / 3), list(np.exp(tunable.music))
+        network = fine_tuned(front_end, start, takes, music, silence, step, report)
         # The sample's order shares it evenly among the words, so its first part does too.
-        prior, takes = replace(prior, encoder=network), takes[: max(len(takes) // 2, _REFITTED)]
-        found = encoded(network, model.front_end, [take.stretches for take in takes])
+        prior, takes = prior.tuned(network), takes[: max(len(takes) // 2, _REFITTED)]
+        found = encoded(prior.encoder, front_end, [take.stretches for take in takes])
         takes = [replace(take, rows=rows) for take, (rows, _) in zip(takes, found, strict=True)]
-        scorer = fitted(_scatter(prior, hmms, takes))
+    scatter = _scatter(prior, hmms, takes)
+    if needs_copies:
+        scatter += copies_scatter(front_end, prior, takes, silence, len(hmms.mixtures), step.seed)
+    scorer = fitted(prior, scatter)
     calibration = prior.calibration and calibration_for(prior.calibration, scorer, voices)
     trainer.model = replace(trainer.model, hmms=model.hmms, scorer=scorer, calibration=calibration)

@@ -27,10 +27,13 @@ class Scatter:
             self.counts + other.counts, self.sums + other.sums, self.products + other.products
         )
 
+    def __mul__(self, weight: float) -> "Scatter":
+        return Scatter(self.counts * weight, self.sums * weight, self.products * weight)
+
     @property
     def means(self) -> np.ndarray:
         """(classes, features); zeros for a class with no rows."""
-        return self.sums / np.maximum(self.counts, 1)[:, None]
+        return self.sums / np.where(self.counts, self.counts, 1)[:, None]
 
     @property
     def within(self) -> np.ndarray:

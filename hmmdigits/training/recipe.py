@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -12,7 +12,7 @@ from hmmdigits.acoustic.model import SearchSettings
 from hmmdigits.base.errors import InputError, suggest
 from hmmdigits.base.files import StrPath, read_text
 from hmmdigits.features.settings import FrontEnd, VadSettings
-from hmmdigits.training.steps import BaseStep, Encode, FlatStart, Learn, Step, Tie, Triphones
+from hmmdigits.training.steps import Encode, FlatStart, Learn, Step, Tie, Triphones
 
 SHIPPED = Path(__file__).parent.parent / "recipes"
 
@@ -98,9 +98,9 @@ def _table(path: Path, text: str) -> dict[str, Any]:
 def _explained(error: msgspec.ValidationError, path: Path, text: str) -> InputError:
     problem, _, place = str(error).partition(" - at ")
     kinds: list[type[msgspec.Struct]] = [Recipe, FrontEnd, VadSettings, SearchSettings]
-    kinds += BaseStep.__subclasses__()
+    kinds += get_args(Step)
     known = [name for kind in kinds for name in kind.__struct_encode_fields__]
-    known += ["based_on", *(str(kind.__struct_config__.tag) for kind in BaseStep.__subclasses__())]
+    known += ["based_on", *(str(kind.__struct_config__.tag) for kind in get_args(Step))]
     wrong = re.search(r"unknown field `(.*)`|Invalid (?:enum )?value '(.*)'", problem)
     name = wrong[wrong.lastindex or 0] if wrong else place.strip("`").rpartition(".")[2]
     found = re.search(rf"^[^#\n]*\b{re.escape(name)}\b", text, re.MULTILINE) if name else None

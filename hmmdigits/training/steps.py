@@ -65,11 +65,10 @@ class Mix(BaseStep, frozen=True, tag="split"):
     speakers_per_gaussian: _Amount = 0.0
 
 
-class Learn(BaseStep, frozen=True, tag="network"):
-    """Score the states on the pretrained network's features, in place of the Gaussians."""
+class EncoderStep(BaseStep, frozen=True):
+    """Score the states on a pretrained encoder's features, in place of the Gaussians."""
 
     updates: Annotated[int, Meta(ge=0, le=10**7)] = 100  # Of fine-tuning.
-    dimension: Annotated[int, Meta(ge=1, le=2048)] = msgspec.field(default=192, name="width")
     seed: Annotated[int, Meta(ge=0)] = 0
 
     @property
@@ -77,15 +76,17 @@ class Learn(BaseStep, frozen=True, tag="network"):
         return _ENCODER_WORK
 
 
-class Encode(BaseStep, frozen=True, tag="encoder"):
-    """The same, on Whisper's features."""
+class Learn(EncoderStep, frozen=True, tag="network"):
+    """On the shipped network's."""
 
-    weights: str = "openai/whisper-tiny"  # A name on the model hub, or a folder.
+    dimension: Annotated[int, Meta(ge=1, le=2048)] = msgspec.field(default=192, name="width")
+
+
+class Encode(EncoderStep, frozen=True, tag="encoder"):
+    """On Whisper's and the network's, side by side."""
+
+    weights: str = "openai/whisper-base"  # A name on the model hub, or a folder.
     dimension: Annotated[int, Meta(ge=1, le=512)] = 192
-
-    @property
-    def work(self) -> int:
-        return _ENCODER_WORK
 
 
 Step = FlatStart | Reestimate | Triphones | Tie | Mix | Learn | Encode

@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmdigits.acoustic.model import Model
+from hmmdigits.augment.augmenter import Clip
+from hmmdigits.augment.filter_banks import to_peak
 from hmmdigits.base.errors import InputError
 from hmmdigits.corpus.utterance import Transcript, Utterance
-from hmmdigits.features.encoder import Encoder, encode_once
+from hmmdigits.features.encoder import Encoder, FilterBank
 from hmmdigits.features.recordings import batches
 from hmmdigits.features.remembered import open_once
 from hmmdigits.features.settings import FrontEnd
+from hmmdigits.features.spectrum import split_rows
 from hmmdigits.features.stretches import Stretch
 from hmmdigits.search.decoder import Decoder
 from hmmdigits.training.trainer import Trainer
@@ -41,7 +44,7 @@ def encoded(
     encoder: Encoder, front_end: FrontEnd, recordings: Sequence[list[Stretch]]
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each recording's rows, and the row under each of its frames."""
-    rows = iter(encode_once(encoder, front_end, [s for own in recordings for s in own]))
+    rows = iter(encoder.encode(front_end, [s for own in recordings for s in own]))
     found = []
     for stretches in recordings:
         own = [next(rows) for _ in stretches]
@@ -49,6 +52,20 @@ def encoded(
         under = [firsts[n] + encoder.rows_under(front_end, len(s)) for n, s in enumerate(stretches)]
         found.append((np.concatenate(own), np.concatenate(under)))
     return found
+
+
+def clips_in(bank: FilterBank, takes: Sequence[Take], silence: int) -> list[Clip]:
+    """The stretches that hold speech, as the augmenter takes them. Their labels are the states."""
+    clips = []
+    for take in takes:
+        # A stretch's samples stop short of its last window.
+        found = bank.powers([np.pad(own.samples, (0, bank.rate // 40)) for own in take.stretches])
+        parts = split_rows(take.states.astype(np.intp), list(map(len, take.stretches)))
+        for powers, states in zip(found, parts, strict=True):
+            if len(spoken := np.flatnonzero(states != silence)):
+                powers = to_peak(powers[: len(states)])
+                clips.append(Clip(powers, states, take.speaker, spoken[0], spoken[-1] + 1))
+    return clips
 
 
 def _read(batch: Sequence[_SizedUtterance], encoder: Encoder, model: Model) -> list[Take]:

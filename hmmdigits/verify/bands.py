@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from hmmdigits.features.settings import FrontEnd
-from hmmdigits.features.spectrum import centre_frequencies
+from hmmdigits.features.spectrum import centre_frequencies, emphasis_gains
 
 # Stores hold this front end's outputs, so it never changes.
 FRONT_END = FrontEnd(
@@ -44,7 +44,7 @@ class Band(IntEnum):
 
 def emphasis(rate: int) -> np.ndarray:
     """The gain that pre-emphasis at this rate gives the power at each of HERTZ."""
-    return np.abs(1 - FRONT_END.preemphasis * np.exp(2j * np.pi * HERTZ / rate)) ** 2
+    return emphasis_gains(FRONT_END, HERTZ / rate)
 
 
 @cache

@@ -18,7 +18,7 @@ from hmmdigits.acoustic.model import Model
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.augment.augmenter import Augmenter, Clip, Example
 from hmmdigits.augment.filter_banks import to_peak
-from hmmdigits.features.encoder import BandEncoder, FilterBank, unit
+from hmmdigits.features.encoder import BandEncoder, FilterBank, row_labels, unit
 from hmmdigits.features.joined import JoinedEncoder
 from hmmdigits.features.spectrum import split_rows
 from hmmdigits.features.tdnn import Layer, RowLayout, Tdnn
@@ -27,7 +27,7 @@ from hmmdigits.language.vocabulary import Vocabulary
 from hmmdigits.training import kmeans
 from hmmdigits.training.descent import Descent, gradients, rounded
 from hmmdigits.training.lda import Scatter, discriminants
-from hmmdigits.training.pretraining.priors import encoded_examples, row_labels
+from hmmdigits.training.pretraining.priors import encoded_examples
 from scripts.english import material, recorded
 from scripts.english.aligning import AlignedStretch
 from scripts.english.discrimination import SCALE, Criterion, kinds_of, packed, unpacked

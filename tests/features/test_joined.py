@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from hmmdigits.acoustic.pretrained import NETWORK_FRONT_END
-from hmmdigits.features.joined import JoinedEncoder
+from hmmdigits.features.joined import JoinedEncoder, regrouping
+from hmmdigits.features.tdnn import mel_bank
+from hmmdigits.features.whisper_encoder import WhisperEncoder
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,14 @@ def test_each_row_is_joined_to_the_other_encoders_row_for_the_same_time(first, s
         assert rows.tolist() == [[t, t - t % second] for t in stretch[::first]]
         assert joined.rows_under(NETWORK_FRONT_END, len(stretch))[-1] == len(rows) - 1
     assert joined.dimension == 2
+
+
+@pytest.mark.parametrize("slope", [0.0, 1.0])
+def test_whispers_bands_regrouped_have_the_shape_of_the_front_ends_own(slope):
+    noise = np.fft.rfft(np.random.default_rng(0).standard_normal(160_000))
+    sound = np.fft.irfft(noise / np.arange(500, 500 + len(noise)) ** slope).astype("f")
+    bank = WhisperEncoder("", "", 0, (0, 1)).bank(NETWORK_FRONT_END)
+    regrouped = bank.powers([sound])[0] @ regrouping(bank.hertz, NETWORK_FRONT_END)
+    own = mel_bank(NETWORK_FRONT_END).powers([sound])[0]
+    decibels = 10 * np.log10(regrouped.mean(axis=0) / own.mean(axis=0))
+    assert np.abs(decibels - np.median(decibels)).max() < 2

@@ -13,6 +13,7 @@ from hmmdigits.audio.noise import Noise
 from hmmdigits.audio.read import write_wav
 from hmmdigits.audio.sound import Audio, resample
 from hmmdigits.features import remembered
+from hmmdigits.features.encoder import once
 from hmmdigits.features.tdnn import Tdnn
 from hmmdigits.features.whisper_encoder import WhisperEncoder
 from hmmdigits.search.evidence import speech_scores
@@ -105,10 +106,10 @@ def test_recordings_with_no_words_are_ignored_sounds_and_no_voices(speech):
 def test_crossval_reads_and_encodes_each_recording_once(speech, recipe, kind, monkeypatch, request):
     if recipe == "neural":
         request.getfixturevalue("whisper_tiny")
-    read, encoded, encode = [], [], kind.encode
+    read, encoded, encode = [], [], kind.encode.__wrapped__
     opened = remembered.open_recordings
     monkeypatch.setattr(remembered, "open_recordings", lambda f, s: read.extend(s) or opened(f, s))
-    monkeypatch.setattr(kind, "encode", lambda n, f, s: encoded.extend(s) or encode(n, f, s))
+    monkeypatch.setattr(kind, "encode", once(lambda n, f, s: encoded.extend(s) or encode(n, f, s)))
     corpus = speech.only(speech.speakers[:3])[::3]
     assert hmmdigits.crossval(corpus, 3, recipe).unseen.word.total == len(corpus)
     assert len(read) == len(encoded) == len(corpus)

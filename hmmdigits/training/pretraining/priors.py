@@ -6,7 +6,8 @@ import numpy as np
 
 from hmmdigits.acoustic.pretrained import Prior
 from hmmdigits.augment.augmenter import Augmenter, Clip, Example
-from hmmdigits.features.encoder import BandEncoder
+from hmmdigits.features.encoder import BandEncoder, row_labels
+from hmmdigits.features.joined import JoinedEncoder
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.training import kmeans
 from hmmdigits.training.lda import Scatter, general_axes
@@ -16,8 +17,11 @@ from hmmdigits.training.pretraining.targets import QUIET, TALK
 
 # The filler's centres. More fit other sounds more closely, and each costs a cosine a frame.
 _TALK_KINDS, _WORD_KINDS, _PAUSE_KINDS = 448, 256, 32
-_DIMENSION = 192  # Axes that are kept. More tell sounds apart better, and make every cosine dearer.
+_DIMENSION = 384  # Axes that are kept. More tell sounds apart better, and make every cosine dearer.
 _SHRINKAGE = 0.1  # Keeps an axis along which these few words hardly vary from seeming the best.
+# Beside Whisper's, the network's features are scaled by this before shrinking. The network has
+# learned these very words, so it varies less on them than on a user's, and would count too much.
+_LEARNED_SCALE = 0.4
 _TOGETHER = 32  # Examples in one call of the encoder.
 _PAUSE_MARGIN = 8  # Frames. Nearer to speech than this, a quiet frame may be a weak consonant.
 
@@ -41,12 +45,6 @@ def encoded_examples(
     return np.concatenate(found), examples
 
 
-def row_labels(encoder: BandEncoder, front_end: FrontEnd, labels: np.ndarray) -> np.ndarray:
-    """From a label for each frame to one for each row: that of its last frame but one."""
-    under = encoder.rows_under(front_end, len(labels))
-    return labels[(np.searchsorted(under, np.unique(under), "right") - 2).clip(0)]
-
-
 def prior_of(
     encoder: BandEncoder,
     front_end: FrontEnd,
@@ -68,9 +66,13 @@ def prior_of(
         kinds[near & (kinds == QUIET)] = TALK - 1
         labels.append(row_labels(encoder, front_end, kinds))
     kinds = np.concatenate(labels)
-    words, spoken = Scatter.of(rows, kinds, kinds.max() + 1), (kinds >= 0) | (kinds == TALK)
-    centre, basis, _ = general_axes(words, rows[spoken], _DIMENSION, _SHRINKAGE)
-    centre, basis = (array.astype(np.float16).astype(np.float32) for array in (centre, basis))
+    scales, spoken = np.ones(encoder.dimension, np.float32), (kinds >= 0) | (kinds == TALK)
+    if isinstance(encoder, JoinedEncoder):
+        scales[encoder.first.dimension :] = _LEARNED_SCALE
+    words = Scatter.of(rows * scales, kinds, kinds.max() + 1)
+    centre, basis, _ = general_axes(words, rows[spoken] * scales, _DIMENSION, _SHRINKAGE)
+    unscaled = centre / scales, basis * scales[:, None]
+    centre, basis = (array.astype(np.float16).astype(np.float32) for array in unscaled)
     # Words said alone sound unlike talk. Clustered with it, these few would crowd other sounds out.
     groups = (kinds == QUIET, _PAUSE_KINDS), (kinds == TALK, _TALK_KINDS), (kinds >= 0, _WORD_KINDS)
     kinds_of = (kmeans.centres((rows[own] - centre) @ basis, count) for own, count in groups)

@@ -144,7 +144,7 @@ class Pretraining:
         return rounded(network)
 
     def prior(self, encoder: BandEncoder) -> Prior:
-        """That of the network, or of any Whisper."""
+        """That of the network, alone or beside any Whisper."""
         bank, parts = encoder.bank(NETWORK_FRONT_END), self._parts
         powers = [
             [to_peak(own) for own in bank.powers(part.split(part.samples.astype(np.float32)))]
