@@ -35,16 +35,25 @@ def unpublished(data):
     return find
 
 
-@pytest.fixture(scope="session")
-def whisper_tiny():
-    """The name of the published weights, once they are on this computer."""
+def published(name):
+    """The name of published weights, once they are on this computer."""
     from hmmdigits.features.whisper_weights import load_whisper
 
     try:
-        load_whisper("openai/whisper-tiny", 1)
+        load_whisper(name, 1)
     except hmmdigits.InputError as error:
         pytest.skip(f"needs Whisper's weights: {error}")
-    return "openai/whisper-tiny"
+    return name
+
+
+@pytest.fixture(scope="session")
+def whisper_base():
+    return published("openai/whisper-base")
+
+
+@pytest.fixture(scope="session")
+def whisper_tiny():
+    return published("openai/whisper-tiny")
 
 
 @pytest.fixture(scope="session")

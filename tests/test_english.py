@@ -7,8 +7,6 @@ import pytest
 
 from hmmdigits import Recognizer
 from hmmdigits.audio.read import read_audio
-from hmmdigits.base.errors import InputError
-from hmmdigits.features.whisper_weights import load_whisper
 
 
 @pytest.fixture(scope="module", params=["en", "en-neural"])
@@ -17,14 +15,10 @@ def name(request):
 
 
 @pytest.fixture(scope="module")
-def english(name):
-    recognizer = Recognizer.load(name)
+def english(name, request):
     if name == "en-neural":
-        try:
-            load_whisper(recognizer.model.scorer.encoder.first.weights, 1)
-        except InputError as error:
-            pytest.skip(f"needs Whisper's weights: {error}")
-    return recognizer
+        request.getfixturevalue("whisper_base")
+    return Recognizer.load(name)
 
 
 def heard(recognizer, data, pattern, grammar=None):

@@ -29,7 +29,7 @@ class CosineScorer(NetworkScorer):
     centre: np.ndarray  # (features,)
     projection: np.ndarray  # (features, dimension)
     means: np.ndarray  # (states, dimension)
-    biases: np.ndarray  # (states,) added to their cosines
+    biases: np.ndarray  # (states,) added to their cosines; the recipes leave them at 0
     pauses: np.ndarray  # (kinds, dimension): silence and noises. Each state of silence is the best.
     fillers: np.ndarray  # (kinds, dimension): the sounds of all speech, and the pauses again.
     floor: float  # The least cosine that silence and the filler earn.

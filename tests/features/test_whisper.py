@@ -107,10 +107,14 @@ def test_the_published_weights_give_what_the_published_code_gives(whisper_tiny):
     np.testing.assert_allclose(found, recorded, atol=0.02)
 
 
-def test_the_encoder_takes_the_blocks_that_its_prior_was_made_on(whisper_tiny):
-    prior = whisper_prior(whisper_tiny)
-    assert prior.encoder.blocks == (1, 3)
-    assert (prior.calibration is not None, prior.basis.shape[0]) == (True, 768)
+@pytest.mark.parametrize(
+    ("size", "blocks", "width"), [("tiny", (1, 3), 384), ("base", (2, 4), 512)]
+)
+def test_the_encoder_takes_the_blocks_that_its_prior_was_made_on(size, blocks, width, request):
+    prior = whisper_prior(request.getfixturevalue(f"whisper_{size}"))
+    assert prior.encoder.first.blocks == blocks
+    assert prior.calibration is not None
+    assert len(prior.basis) == prior.encoder.dimension == 2 * width + 160
 
 
 @pytest.mark.parametrize(("rate", "shift_ms"), [(8000, 10), (11025, 10), (16000, 7), (16000, 25)])

@@ -17,6 +17,7 @@ from hmmdigits.features.encoder import once
 from hmmdigits.features.tdnn import Tdnn
 from hmmdigits.features.whisper_encoder import WhisperEncoder
 from hmmdigits.search.evidence import speech_scores
+from hmmdigits.training import fitting, tuning
 from hmmdigits.training.recipe import load_recipe
 from hmmdigits.training.steps import Learn
 from hmmdigits.workflows.adapt import adapt_unsupervised
@@ -63,13 +64,34 @@ def test_it_reads_a_new_voice_and_says_what_to_expect(trained, stranger, tmp_pat
 @pytest.mark.parametrize("recipe", ["default", "neural"])
 def test_one_take_of_one_real_voice_serves_strangers(data, recipe, request):
     if recipe == "neural":
-        request.getfixturevalue("whisper_tiny")
+        request.getfixturevalue("whisper_base")
     corpus = Corpus.load(data / "corpora/fsdd/test.tsv")
     recognizer = hmmdigits.train(corpus.only(["theo"])[::5], recipe)
     assert errors(recognizer.using(min_confidence=0), corpus.without(["theo"])[::5]) <= 7
     expected, advice = recognizer.model.provenance.notes
     assert "from one voice" in expected
     assert "other voices (you have 1" in advice
+
+
+def test_neural_tunes_the_network_beside_whisper_and_saves_both(whisper_base, speech, tmp_path):
+    (tmp_path / "r.toml").write_text('based_on = "neural"\nsteps = [{do = "encoder", updates = 3}]')
+    trained = hmmdigits.train(speech.only(speech.speakers[:4])[::3], tmp_path / "r.toml")
+    trained.save(tmp_path / "m.model")
+    loaded, clips = Recognizer.load(tmp_path / "m.model"), speech.only(speech.speakers[-1:])[::3]
+    encoder = loaded.model.scorer.encoder
+    assert encoder.first.weights == whisper_base
+    assert (encoder.second.layers[-1].weights != network_prior().encoder.layers[-1].weights).any()
+    assert list(loaded.decode_all(clips)) == list(trained.decode_all(clips))
+    assert errors(loaded.using(min_confidence=0), clips) == 0
+
+
+def test_augmented_copies_make_one_voice_serve_strangers_better(data, monkeypatch):
+    corpus, found = Corpus.load(data / "corpora/fsdd/test.tsv"), []
+    for copies in (tuning.copies_scatter, lambda *own: tuning.copies_scatter(*own) * 0):
+        monkeypatch.setattr(fitting, "copies_scatter", copies)
+        models = ((name, hmmdigits.train(corpus.only([name])[::5])) for name in corpus.speakers)
+        found += [sum(errors(m.using(min_confidence=0), corpus.without([n])) for n, m in models)]
+    assert found[0] < 0.9 * found[1]
 
 
 def test_fine_tuning_does_not_make_words_of_the_priors_music(speech):
@@ -105,7 +127,7 @@ def test_recordings_with_no_words_are_ignored_sounds_and_no_voices(speech):
 @pytest.mark.parametrize(("recipe", "kind"), [("default", Tdnn), ("neural", WhisperEncoder)])
 def test_crossval_reads_and_encodes_each_recording_once(speech, recipe, kind, monkeypatch, request):
     if recipe == "neural":
-        request.getfixturevalue("whisper_tiny")
+        request.getfixturevalue("whisper_base")
     read, encoded, encode = [], [], kind.encode.__wrapped__
     opened = remembered.open_recordings
     monkeypatch.setattr(remembered, "open_recordings", lambda f, s: read.extend(s) or opened(f, s))
