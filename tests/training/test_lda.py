@@ -20,6 +20,13 @@ def test_statistics_add_and_give_the_longhand_eigenproblem():
     np.testing.assert_allclose(found[1], ratios[:-3:-1])
 
 
+def test_a_weight_counts_as_so_many_copies_of_the_rows():
+    rows, labels = np.random.default_rng(0).normal(size=(9, 3)), np.arange(9) % 3
+    once, thrice = Scatter.of(rows, labels, 4), Scatter.of(rows.repeat(3, 0), labels.repeat(3), 4)
+    np.testing.assert_allclose((once * 3).within, thrice.within, atol=1e-5)
+    np.testing.assert_allclose((once * 0.1).means, once.means)  # Though each count is under 1.
+
+
 def test_centres_are_the_means_of_the_points_nearest_to_them():
     rng = np.random.default_rng(0)
     points = (5 * np.eye(3)[np.arange(300) % 3] + rng.normal(0, 0.3, (300, 3))).astype("f")
