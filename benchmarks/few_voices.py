@@ -54,8 +54,10 @@ def command(
                     recognizer = train(known, recipe, jobs=jobs).using(min_confidence=0)
                     scores = evaluate(recognizer, new, phones=False, jobs=jobs).unseen
                     errors.append(round(scores.word.error_rate, 2))
-                means.setdefault(size := f"{voices} x {takes}", []).append(float(np.mean(errors)))
-                click.echo(json.dumps([str(path), size, round(means[size][-1], 2), errors]))
+                # No error in all the draws counts as one, or it would make the geometric mean 0.
+                mean, least = float(np.mean(errors)), 100 / (count * scores.word.total)
+                means.setdefault(size := f"{voices} x {takes}", []).append(max(mean, least))
+                click.echo(json.dumps([str(path), size, round(mean, 2), errors]))
     overall = {size: round(float(np.prod(own) ** (1 / len(own))), 2) for size, own in means.items()}
     click.echo(json.dumps({"geometric means": overall}))
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hmmdigits
+from benchmarks.few_voices import first_takes
 from hmmdigits import Corpus, InputError, Recognizer
 from hmmdigits.acoustic.pretrained import network_prior
 from hmmdigits.audio.noise import Noise
@@ -86,10 +87,11 @@ def test_neural_tunes_the_network_beside_whisper_and_saves_both(whisper_base, sp
 
 
 def test_augmented_copies_make_one_voice_serve_strangers_better(data, monkeypatch):
-    corpus, found = Corpus.load(data / "corpora/fsdd/test.tsv"), []
+    corpus, found = Corpus.load(data / "corpora/ar-asc"), []
+    corpus = first_takes(corpus.only(corpus.speakers[:8]), 1)
     for copies in (tuning.copies_scatter, lambda *own: tuning.copies_scatter(*own) * 0):
         monkeypatch.setattr(fitting, "copies_scatter", copies)
-        models = ((name, hmmdigits.train(corpus.only([name])[::5])) for name in corpus.speakers)
+        models = ((name, hmmdigits.train(corpus.only([name]))) for name in corpus.speakers)
         found += [sum(errors(m.using(min_confidence=0), corpus.without([n])) for n, m in models)]
     assert found[0] < 0.9 * found[1]
 
