@@ -14,7 +14,7 @@ def advice(data: TrainingData, vocabulary: Vocabulary, judged: bool) -> list[str
     if not judged:
         notes.append("This model cannot tell its words from other speech; `default` can.")
     elif voices < ESTIMATED_SPEAKERS:
-        usual = "1 word in 20 from one voice, and 1 in 70 from three"
+        usual = "1 word in 30 from one voice, and 1 in 70 from three"
         notes.append(f"With ten words, expect strangers' errors at about {usual}.")
     if voices < speakers:
         wants.append(f"other voices (you have {voices}; aim for {speakers})")
