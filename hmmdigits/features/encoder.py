@@ -21,6 +21,10 @@ class FilterBank(NamedTuple):
     hertz: np.ndarray  # (bands,) centres
     powers: Callable[[Sequence[np.ndarray]], list[np.ndarray]]  # Samples to (frames, bands).
 
+    def stretch_powers(self, sounds: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For the samples of stretches, which stop short of their last 25 ms window."""
+        return self.powers([np.pad(own, (0, self.rate // 40)) for own in sounds])
+
 
 class Encoder(Protocol):
     """A network that turns stretches into rows of features, each standing for a few frames."""

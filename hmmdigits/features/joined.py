@@ -1,4 +1,4 @@
-"""Whisper and our network as one encoder. They err in different places, so both err less."""
+"""Whisper and our TDNN as one encoder. They err in different places, so together they err less."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

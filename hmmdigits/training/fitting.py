@@ -154,26 +154,26 @@ def fit_scorer(trainer: Trainer, step: Learn | Encode, prior: Prior) -> None:
     ignored = kmeans.centres(np.concatenate([prior.pauses[:0], *others]), _IGNORED_KINDS)
     voices, front_end = _voices(takes), model.front_end
 
-    def fitted(own: Prior, scatter: Scatter) -> CosineScorer:
-        centres = ignored if own is prior else own.pauses[:0]
-        return _scorer(own, hmms, scatter, centres, step.dimension)
+    def fitted(scatter: Scatter) -> CosineScorer:
+        return _scorer(prior, hmms, scatter, ignored, step.dimension)
 
     if len(prior.speech):
         _start_evenly(prior, hmms, takes)
     for _ in range(_ALIGNMENTS):
-        _realign(model, fitted(prior, _scatter(prior, hmms, takes)), takes)
+        _realign(model, fitted(_scatter(prior, hmms, takes)), takes)
     model, silence = replace(model, hmms=loosened(hmms)), _silence(hmms)
     for take in takes:
         take.states = _classes(hmms, take.states)
     if strangers := data.spare_speakers():
         known = _scatter(prior, hmms, [take for take in takes if take.speaker not in strangers])
         if tested := [take for take in takes if take.speaker in strangers][:_TESTED]:
-            trainer.note(_estimate(model, fitted(prior, known), tested, len(data.speakers)))
+            trainer.note(_estimate(model, fitted(known), tested, len(data.speakers)))
     tunable = prior.tunable if step.updates and voices >= _TUNED_VOICES else None
     needs_copies = tunable is not prior  # A tuned network has learned from them already.
     if tunable:
         own = [replace(take, rows=take.rows[:, -tunable.encoder.dimension :]) for take in takes]
-        start = fitted(tunable, _scatter(tunable, hmms, own))
+        none = tunable.pauses[:0]  # Fine-tuning uses no filler, so nothing need be ignored.
+        start = _scorer(tunable, hmms, _scatter(tunable, hmms, own), none, step.dimension)
         report, music = part(trainer.report, 1 / 3, 2 / 3), list(np.exp(tunable.music))
         network = fine_tuned(front_end, start, takes, music, silence, step, report)
         # The sample's order shares it evenly among the words, so its first part does too.
@@ -183,6 +183,6 @@ def fit_scorer(trainer: Trainer, step: Learn | Encode, prior: Prior) -> None:
     scatter = _scatter(prior, hmms, takes)
     if needs_copies:
         scatter += copies_scatter(front_end, prior, takes, silence, len(hmms.mixtures), step.seed)
-    scorer = fitted(prior, scatter)
+    scorer = fitted(scatter)
     calibration = prior.calibration and calibration_for(prior.calibration, scorer, voices)
     trainer.model = replace(trainer.model, hmms=model.hmms, scorer=scorer, calibration=calibration)

@@ -10,11 +10,11 @@ from msgspec import Meta
 
 from hmmdigits.acoustic.model import SearchSettings
 from hmmdigits.base.errors import InputError, suggest
-from hmmdigits.base.files import StrPath, read_text
+from hmmdigits.base.files import StrPath, read_text, shipped
 from hmmdigits.features.settings import FrontEnd, VadSettings
 from hmmdigits.training.steps import Encode, FlatStart, Learn, Step, Tie, Triphones
 
-SHIPPED = Path(__file__).parent.parent / "recipes"
+SHIPPED = shipped("recipes")
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -5,6 +5,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from hmmdigits.features import whisper_weights
+
 # These ranges are far past any real recipe's. They only keep out slips and infinity.
 _Passes = Annotated[int, Meta(ge=0, le=1000)]
 _States = Annotated[int, Meta(ge=1, le=100)]
@@ -85,7 +87,7 @@ class Learn(EncoderStep, frozen=True, tag="network"):
 class Encode(EncoderStep, frozen=True, tag="encoder"):
     """On Whisper's and the network's, side by side."""
 
-    weights: str = "openai/whisper-base"  # A name on the model hub, or a folder.
+    weights: str = whisper_weights.DEFAULT  # A name on the model hub, or a folder.
     dimension: Annotated[int, Meta(ge=1, le=512)] = 192
 
 

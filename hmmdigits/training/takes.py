@@ -58,8 +58,7 @@ def clips_in(bank: FilterBank, takes: Sequence[Take], silence: int) -> list[Clip
     """The stretches that hold speech, as the augmenter takes them. Their labels are the states."""
     clips = []
     for take in takes:
-        # A stretch's samples stop short of its last window.
-        found = bank.powers([np.pad(own.samples, (0, bank.rate // 40)) for own in take.stretches])
+        found = bank.stretch_powers([own.samples for own in take.stretches])
         parts = split_rows(take.states.astype(np.intp), list(map(len, take.stretches)))
         for powers, states in zip(found, parts, strict=True):
             if len(spoken := np.flatnonzero(states != silence)):

@@ -76,8 +76,7 @@ def clips_in(aligner: Model, bank: FilterBank, stretches: Sequence[AlignedStretc
             pitch = Random(utterance.speaker).uniform(*_CHILD_PITCH) if child else 1.0
             heard = Audio(samples.astype(np.float32), 100 * round(bank.rate * pitch / 100))
             heard = resample(material.over_a_line(heard, rng) if line else heard, bank.rate)
-            # A stretch's samples stop short of its last window.
-            (powers,) = bank.powers([np.pad(heard.samples, (0, bank.rate // 40))])
+            (powers,) = bank.stretch_powers([heard.samples])
             frames = (np.arange(len(states)) / pitch).round().astype(np.intp)  # At its own pace.
             powers = to_peak(powers.take(frames, 0, mode="clip"))
             group = f"{utterance.speaker} {line} {child}"

@@ -10,7 +10,7 @@ from hmmdigits.augment.filter_banks import to_peak
 from hmmdigits.features.encoder import BandEncoder
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.spectrum import split_rows
-from hmmdigits.features.stretches import cut_all
+from hmmdigits.features.stretches import cut_all, grouped
 from hmmdigits.features.vad import loud_span
 
 _MARGIN = 12  # Frames kept round the loud ones, for weak consonants.
@@ -63,13 +63,8 @@ def encoded(
 ) -> list[np.ndarray]:
     """Whisper's float16 rows for each passage: one for every two frames."""
     rng, bank = np.random.default_rng(seed), encoder.bank(front_end)
-    packs: list[list[int]] = [[]]
-    for n in rng.permutation(len(own)).tolist():
-        if packs[-1] and sum(len(own[k].powers) for k in [*packs[-1], n]) > _PACK_FRAMES:
-            packs.append([])
-        packs[-1].append(n)
-    rows: dict[int, np.ndarray] = {}
-    for pack in filter(None, packs):
+    order, rows = rng.permutation(len(own)).tolist(), dict[int, np.ndarray]()
+    for pack in grouped(order, _PACK_FRAMES, lambda n: len(own[n].powers)):
         parts = [to_peak(p) for p in bank.powers([own[n].saying.audio.samples for n in pack])]
         (joined,) = encoder.encode_powers(front_end, [np.concatenate(parts)], rng)
         counts = [len(part) // 2 for part in parts]
