@@ -43,6 +43,12 @@ def lefts(locator):
     return [item.bounding_box()["x"] for item in locator.all()]
 
 
+def test_no_button_is_offered_until_it_works(user):
+    assert user.controls_before("session.js") == 0
+    expect(user["#listen"]).to_be_focused()
+    user.starts()
+
+
 @only_chromium
 def test_the_browsers_own_microphone_gives_digits(serve, visit, voice, tab):
     tab[1].write_bytes(wav(voice.say("four zero two", before=1, after=4)))

@@ -109,6 +109,13 @@ def test_a_sitting_goes_on_after_a_reload_after_back_and_in_a_new_tab(sitting, t
     user.reads("1 of 4", "#count")
 
 
+def test_no_name_is_asked_for_until_the_page_can_take_it(record, visit, tmp_path):
+    user = visit(record(tmp_path, "four").url)
+    assert user.controls_before("sitting.js") == 0
+    expect(user["#speaker"]).to_be_focused()
+    user.sits_down()
+
+
 def test_a_retake_replaces_its_take_after_the_server_restarts(sitting, record, voice, tmp_path):
     user = sitting("four")
     user.records()

@@ -65,6 +65,19 @@ class Visitor:
         self.until("[...test.timers.values()].some(({ delay }) => delay >= 5000)")
         self.skip(5)
 
+    def controls_before(self, script):
+        """Reload on a line that holds a script back, and count the controls on show meanwhile."""
+        counts = []
+
+        def delay(route):
+            self["footer"].wait_for()
+            counts.append(self["button:visible, input:visible"].count())
+            route.continue_()
+
+        self.page.route(f"**/{script}", delay, times=1)
+        self.page.reload()
+        return counts[0]
+
     def starts(self):
         self.press("Space")
         self.reads("Listening")

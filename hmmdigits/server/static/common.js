@@ -36,5 +36,11 @@ export function returnFocusTo(main) {
   addEventListener("click", (event) => event.target.closest("button") && main.focus());
 }
 
+/** Controls stay hidden until their script has come: before that, what a user did would be lost. */
+export function offer(controls, first) {
+  controls.hidden = false;
+  first.focus();
+}
+
 // A page that the browser kept for Back has lost its microphone and its connections.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -1,6 +1,6 @@
 // The page of `hmmdigits serve`.
 
-import { $, isolated, returnFocusTo, shortcut, tell } from "./common.js";
+import { $, isolated, offer, returnFocusTo, shortcut, tell } from "./common.js";
 import { MUTED, fromPcm, peakOf } from "./microphone.js";
 import { Expected, forgetAll, grammarTitle, remember, showTiles } from "./results.js";
 import { ask, watch } from "./server.js";
@@ -209,6 +209,7 @@ for (const name of ["dragover", "dragleave", "drop"]) {
 }
 shortcut("Space", $("listen"));
 returnFocusTo($("listen"));
+offer($("dock"), $("listen"));
 if (location.pathname.endsWith("/try")) { // `hmmdigits record` has just trained this recogniser.
   $("back").href = `./${location.hash}`;
   $("trained").hidden = false;

@@ -1,6 +1,6 @@
 // The page of `hmmdigits record`. The server judges every take, and says when its word has ended.
 
-import { $, isolated, returnFocusTo, shortcut, tell } from "./common.js";
+import { $, isolated, offer, returnFocusTo, shortcut, tell } from "./common.js";
 import { MUTED, openMicrophone, peakOf, wav } from "./microphone.js";
 import { ask, watch } from "./server.js";
 import { lastSpeaker, leave, noteFinished, sitDown } from "./sitting.js";
@@ -241,6 +241,7 @@ shortcut("Space", $("record"));
 shortcut("KeyP", $("play"));
 shortcut("KeyR", $("retake"));
 returnFocusTo($("record"));
+offer($("who"), $("speaker"));
 watch("health", () => {}, (error) => {
   if (state === "idle") say(error ?? "The server is back. You can go on.");
 });
