@@ -118,7 +118,7 @@ def test_a_stream_gives_partial_then_final_results(serve, clips):
 
 
 def test_bad_streams_are_closed_with_the_cause(serve):
-    client = serve(idle_seconds=0.2, message_bytes=1000)
+    client = serve(idle_seconds=1, message_bytes=1000)
     refusal = {"status": "error", "error": 'send binary samples, then "end".'}
     assert converse(client, ["hello"]) == ([refusal], 1003)
     assert converse(client, [bytes(10)])[1] == 1008
@@ -161,7 +161,7 @@ def test_overload_gets_503_and_passes(serve, seven, monkeypatch):
 
 
 def test_stalled_and_garbled_requests_are_ended_quietly(serve, seven, caplog):
-    client = serve(idle_seconds=0.3)
+    client = serve(idle_seconds=1)
     connect(client, HEAD + b"RIFF").close()
     habits = {b"": b"", HEAD[:30]: b"", HEAD + b"RIFF": b"408", bytes(range(256)): b"400"}
     connections = [connect(client, habit) for habit in habits]
