@@ -63,13 +63,13 @@ def command(
         raise click.UsageError("Give --checkouts and set $HMMDIGITS_DATA; see docs/pretraining.md.")
     with open_workers() as workers:
         stages = Pretraining(listed, noises, WhisperEncoder.of(teacher), plan, work, workers)
+        network = stages.prior(stages.network())
 
     def finished(prior: Prior, name: str) -> None:
         if not tiny:
             prior = calibrated(prior, listed, noises, checkouts, Path(data))
         prior.save(output / name)
 
-    network = stages.prior(stages.network())
     network = network if tiny else replace(network, music=excerpts(corpora.music(asterisk)))
     finished(network, NETWORK_PRIOR)
     for whisper in map(WhisperEncoder.of, () if tiny else WHISPERS):

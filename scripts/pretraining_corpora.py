@@ -33,16 +33,23 @@ ARABIC_TAKES = 6  # Of ten; more of the same words by the same people add little
 COMMAND_TAKES = 300  # Of each word.
 PROMPT_VOICES = ("en_US_f_Allison", "es_MX_f_Allison", "fr_CA_f_June", "it_IT_m_Carlo", "ru_RU_f_*")
 NOT_SPEECH = ("beep", "2tone", "monkeys", "silence")
-# The voices of Debian's games bring more languages: files, what names their voice, and a weight.
-# With these weights they are nearly half of what is drawn.
-GAME_VOICES = (
+# Voices that bring more languages: files, what names a voice (its language first), and a weight.
+# With these weights they are over half of what is drawn. Debian's are all from games.
+DEBIAN_VOICES = (
     ("tuxpaint/stamps/**/*_desc_*.ogg", r"_desc_(\w+)", 1.5),
     ("klettres/*/*/*.ogg", r"klettres/(\w+)", 1.5),
     ("ktuberling/sounds/*/*.*", r"sounds/([a-z]+)", 1.5),
     ("games/fillets-ng/sound/*/[cn][sl]/*.ogg", r".*/(cs|nl)/(?:[^-]*-([mv])-)?", 1.0),
     ("gcin-voice/ogg/*/*.ogg", r"(\d)\.ogg", 0.7),
 )
-UNHEARD_LANGUAGES = ("gu", "hi", "pl", "uk")  # Those of the corpora that test a new language.
+CHECKOUT_VOICES = (
+    ("GCompris-voices/*/**/*.ogg", r"voices/(\w+)/(words|intro)?", 1.1),
+    ("artikulate-data/courses/basic/*/*.ogg", r"basic/(\w+)", 1.2),
+    ("audio-cmn/96k/hsk/*.mp3", r"(cmn)", 0.4),
+    ("dataset-voice-kerstin/verified/*.flac", r"verified/(de)", 0.6),
+)
+# Those of the corpora that test a new language. Urdu's digits are Hindi's.
+UNHEARD_LANGUAGES = ("gu", "hi", "pl", "uk", "ur")
 
 
 def matching(folder: Path, pattern: str) -> list[Path]:
@@ -76,7 +83,7 @@ def is_held_out(speaker: str, word: str) -> bool:
     language, _, name = word.partition("/")
     if word:
         return name in HELD_OUT_WORDS[language].split()
-    has_many_voices = not speaker.startswith(("asterisk", "games"))
+    has_many_voices = not speaker.startswith(("asterisk", "voice", "crowd"))
     return has_many_voices and zlib.crc32(speaker.encode()) % 10 == 0
 
 
@@ -106,11 +113,17 @@ def _speech(checkouts: Path, data: Path, asterisk: Path) -> Iterator[Listed]:
             is_speech = not any(name in f"{path.parent.name}/{path.name}" for name in NOT_SPEECH)
             if is_speech and path.stat().st_size:  # The Russian "is" is an empty file.
                 yield Listed(path, f"asterisk/{voice}", weight=0.8)
-    for number, (pattern, naming, weight) in enumerate(GAME_VOICES):
-        for path in matching(SHARED, pattern):
-            named = re.search(naming, path.as_posix()).groups("")
+    # These two name no speakers.
+    for path in matching(checkouts, "wake-word-benchmark/audio/*/*.wav"):
+        yield Listed(path, "crowd/words", f"en/{path.parent.name}")
+    for path in matching(checkouts, "speech-to-intent-benchmark/data/speech/clean/*.wav"):
+        yield Listed(path, "crowd/orders", weight=1.5)
+    rows = [(SHARED, *row) for row in DEBIAN_VOICES] + [(checkouts, *r) for r in CHECKOUT_VOICES]
+    for number, (home, pattern, naming, weight) in enumerate(rows):
+        for path in matching(home, pattern):
+            named = re.search(naming, path.relative_to(home).as_posix()).groups("")
             if named[0] not in UNHEARD_LANGUAGES and soundfile.info(path).frames:  # Two are empty.
-                yield Listed(path, "/".join([f"games{number}", *named]), weight=weight)
+                yield Listed(path, "/".join([f"voice{number}", *named]), weight=weight)
 
 
 def music(asterisk: Path) -> list[Path]:

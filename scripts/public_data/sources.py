@@ -77,4 +77,34 @@ MORE_COMMANDS = Repository(
     "c66f6b0d78fe9218f6de9d07189691cfae077bee",
     ("MLTK_keyworkSpotting/dataset/*.wav", "MLTK_keyworkSpotting/dataset/LICENSE"),
 )
-PRETRAINING = (ARABIC, SPEECHOCEAN, ESC10, LIBRISPEECH, COMMANDS, MORE_COMMANDS)
+PRETRAINING = (
+    *(ARABIC, SPEECHOCEAN, ESC10, LIBRISPEECH, COMMANDS, MORE_COMMANDS),
+    Repository(
+        "Picovoice/wake-word-benchmark",
+        "84919190fb1891bf0936dcb577d9268e467f876f",
+        ("audio/*/*.wav", *_NOTICES),
+    ),
+    Repository(
+        "Picovoice/speech-to-intent-benchmark",
+        "47b1ca63afe4f08cb83e1f70fec16764879bd130",
+        ("data/speech/clean/*.wav", *_NOTICES),
+    ),
+    Repository(
+        "gcompris/GCompris-voices", "c0e8a743b7b4633af06b8dc15bc2b397e456dd6f", ("*.ogg", *_NOTICES)
+    ),
+    Repository(
+        "KDE/artikulate-data",
+        "1d05cca3d3d2d5f1d0c6886e22ae9195f7ec4579",
+        ("courses/*.ogg", "courses/*/AUTHORS", *_NOTICES),
+    ),
+    Repository(
+        "hugolpz/audio-cmn",
+        "ff9ed3d0c631195bd2c06f39450f3264c7124040",
+        ("96k/hsk/cmn-??.mp3", *_NOTICES),
+    ),
+    Repository(
+        "rhasspy/dataset-voice-kerstin",
+        "f73127135cf80d6ef52aef6af58c49774f4fd625",
+        ("verified/*.flac", *_NOTICES),
+    ),
+)

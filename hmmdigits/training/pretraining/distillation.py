@@ -3,11 +3,13 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import call
 
 import numpy as np
 
 from hmmdigits.acoustic.pretrained import NETWORK_FRONT_END
 from hmmdigits.augment.augmenter import PAUSE, Augmenter, Clip, Example
+from hmmdigits.base.workers import Workers
 from hmmdigits.features.encoder import unit
 from hmmdigits.features.settings import FrontEnd
 from hmmdigits.features.tdnn import Layer, RowLayout, Tdnn, mel_bank
@@ -33,7 +35,7 @@ class Plan:
     hidden: int = 384
     dilations: tuple[int, ...] = (1, 2, 1, 3, 1, 2, 4, 1)
     dimension: int = 160
-    updates: int = 12_000
+    updates: int = 24_000
     batch_frames: int = 9000
     rate: float = 4e-3
     variety: int = 1000  # Generated sounds of each sort.
@@ -111,15 +113,26 @@ def distil(
     targets: Targets,
     noises: Sequence[np.ndarray],
     plan: Plan,
+    workers: Workers,
 ) -> Iterator[float]:
-    """Make the updates that are left to the network's layers, yielding the loss of each."""
+    """Make the updates that are left to the network's layers, yielding the loss of each.
+
+    Two threads each take half of a batch. Then one updates while the other draws the next batch.
+    """
     clips = clips_of(parts, [part.split(part.powers) for part in parts])
     augmenter = Augmenter(mel_bank(NETWORK_FRONT_END), clips, 0, noises, plan.variety)
     directions = state_directions(targets)
+
+    def share(examples: Sequence[Example]) -> tuple[float, list[Layer]]:
+        loss = distillation_loss(targets, directions, examples)
+        return gradients(network, NETWORK_FRONT_END, [e.powers for e in examples], loss)
+
+    batch = augmenter.batch(plan.batch_frames, descent.updates)
     while (done := descent.updates) < plan.updates:
-        batch = augmenter.batch(plan.batch_frames, done)
-        loss = distillation_loss(targets, directions, batch)
-        value, slopes = gradients(network, NETWORK_FRONT_END, [e.powers for e in batch], loss)
+        (loss, first), (other, second) = workers.map(share, [(batch[::2],), (batch[1::2],)])
+        # Sums serve as well as means: no step depends on the slopes' scale.
+        slopes = [Layer(*map(np.add, *pair)) for pair in zip(first, second, strict=True)]
         pace = min(1, (done + 1) / (_WARM_UP * plan.updates), (1 - done / plan.updates) / _COOLING)
-        descent.update(slopes, pace * plan.rate, _DECAY)
-        yield value
+        step = descent.update, slopes, pace * plan.rate, _DECAY
+        _, batch = workers.map(call, [step, (augmenter.batch, plan.batch_frames, done + 1)])
+        yield (loss + other) / 2

@@ -53,11 +53,15 @@ def _load(path: Path) -> list[np.ndarray]:
         return list(arrays.values())
 
 
-def _kept(path: Path, kind: type[T], make: Callable[[], T]) -> T:
-    if not path.exists():
-        _save(path, make())
-        _log.info("Made %s", path)
-    return kind(*_load(path))
+def _kept(stem: Path, kind: type[T], make: Callable[[], T]) -> T:
+    """Its arrays stay on disk, one to a file, so memory does not limit the hours of speech."""
+    paths = [stem.with_suffix(f".{field}.npy") for field in kind._fields]
+    if not paths[-1].exists():
+        for path, array in zip(paths, make(), strict=True):
+            with replacing(path) as file:
+                np.save(file, array)
+        _log.info("Made %s", stem)
+    return kind(*(np.asarray(np.load(path, mmap_mode="r")) for path in paths))
 
 
 def _claim(work: Path, inputs: object) -> None:
@@ -74,7 +78,7 @@ def _part(number: int, listed: Sequence[Listed], teacher: BandEncoder, work: Pat
         sayings = [Saying(read_audio(own.path), *own[1:]) for own in listed]
         return Part.of(NETWORK_FRONT_END, teacher, sayings, number)
 
-    return _kept(work / f"part{number}.npz", Part, make)
+    return _kept(work / f"part{number}", Part, make)
 
 
 def noise_powers(bank: FilterBank, paths: Sequence[Path]) -> list[np.ndarray]:
@@ -111,12 +115,12 @@ class Pretraining:
         work: Path,
         workers: Workers,
     ) -> None:
-        self._noises, self._plan, self._work = noises, plan, work
+        self._noises, self._plan, self._work, self._workers = noises, plan, work, workers
         _claim(work, (listed, teacher.describe(), plan.parts, plan.dimension))
         rows = [(number, listed[number :: plan.parts]) for number in range(plan.parts)]
         self._parts = list(workers.map(_part, rows, teacher, work))
         make = partial(targets_of, self._parts, plan.dimension)
-        self._targets = _kept(work / "targets.npz", Targets, make)
+        self._targets = _kept(work / "targets", Targets, make)
 
     def network(self) -> Tdnn:
         """Distil the teacher."""
@@ -135,7 +139,9 @@ class Pretraining:
             for array, own in zip(state, saved, strict=True):
                 array[:] = own
         noises, losses = noise_powers(mel_bank(NETWORK_FRONT_END), self._noises), []
-        for loss in distil(network, descent, self._parts, self._targets, noises, plan):
+        for loss in distil(
+            network, descent, self._parts, self._targets, noises, plan, self._workers
+        ):
             losses.append(loss)
             if descent.updates % _SAVE_EVERY == 0 or descent.updates == plan.updates:
                 _save(path, [np.array(descent.updates), *state])
