@@ -86,12 +86,12 @@ def test_neural_tunes_the_network_beside_whisper_and_saves_both(whisper_base, sp
     assert errors(loaded.using(min_confidence=0), clips) == 0
 
 
-def test_augmented_copies_make_one_voice_serve_strangers_better(data, monkeypatch):
-    corpus, found = Corpus.load(data / "corpora/ar-asc"), []
-    corpus = first_takes(corpus.only(corpus.speakers[:8]), 1)
+def test_augmented_copies_make_one_voice_serve_strangers_better(data, whisper_base, monkeypatch):
+    """With Whisper's features, which have not learned to ignore rooms and lines as ours have."""
+    corpus, found = first_takes(Corpus.load(data / "corpora/fsdd/test.tsv"), 1), []
     for copies in (tuning.copies_scatter, lambda *own: tuning.copies_scatter(*own) * 0):
         monkeypatch.setattr(fitting, "copies_scatter", copies)
-        models = ((name, hmmdigits.train(corpus.only([name]))) for name in corpus.speakers)
+        models = ((n, hmmdigits.train(corpus.only([n]), "neural")) for n in corpus.speakers)
         found += [sum(errors(m.using(min_confidence=0), corpus.without([n])) for n, m in models)]
     assert found[0] < 0.9 * found[1]
 
