@@ -1,4 +1,4 @@
-"""The whole of pretraining. Each stage leaves a file in the work folder, and a new run goes on."""
+"""The whole of pretraining. Each stage leaves files in the work folder, and a new run goes on."""
 
 import logging
 import zlib
