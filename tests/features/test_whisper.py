@@ -13,7 +13,7 @@ from hmmdigits.features.whisper_encoder import WhisperEncoder
 from hmmdigits.features.whisper_weights import DEFAULT, VARIABLE, lasting_name, load_whisper
 
 save_file = pytest.importorskip("safetensors.numpy").save_file
-hub = pytest.importorskip("huggingface_hub.constants")
+hub = pytest.importorskip("huggingface_hub")
 
 
 @pytest.fixture(autouse=True)
@@ -179,10 +179,11 @@ def test_with_no_network_the_cached_copy_serves_or_the_message_helps(tmp_path, m
         tries.append(1)
         raise OSError("the network is unreachable")
 
+    hub.close_session()  # A connection kept open by an earlier download would still work.
     monkeypatch.setattr(socket, "getaddrinfo", unplugged)
     monkeypatch.setattr(socket.socket, "connect", unplugged)
-    monkeypatch.setattr(hub, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(hub, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", False)
     with pytest.raises(InputError, match=f"cannot be downloaded.*{VARIABLE}"):
         load_whisper("example/weights", 3)
     assert 1 <= len(tries) <= 2
