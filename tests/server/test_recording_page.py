@@ -95,7 +95,7 @@ def test_a_sitting_goes_on_after_a_reload_after_back_and_in_a_new_tab(sitting, t
     user.page.reload()
     goes_on_at(2)
     user.page.goto(f"{user.server.url}static/icon.svg")
-    user.page.evaluate("() => history.back()")
+    user.page.go_back()
     goes_on_at(3)
     user.page.evaluate("() => sessionStorage.clear()")
     user.page.reload()
