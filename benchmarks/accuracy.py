@@ -110,7 +110,9 @@ def command(
         with tempfile.TemporaryDirectory() as folder:
             test("at 8 kHz", plain, copied_at(new, 8000, Path(folder)))
             for pause in (0.0, 0.4) if grammar == "isolated" else ():
-                test(f"strings, {pause} s apart", free, joined(new, pause, Path(folder)))
+                strings = joined(new, pause, Path(folder))
+                test(f"strings, {pause} s apart", free, strings)
+                test(f"all defaults, on strings {pause} s apart", default, strings)
         for snr in (20, 10, 5) if noise else ():
             test(f"noise at {snr} dB", plain, noise=noise, snr=snr)
         for name, sounds in wordless(noise).items() if noise else ():
@@ -122,8 +124,9 @@ def command(
     for name, own in trials.items():
         scores = Scores.of(own)
         figures[name] = [round(x, 2) for x in (scores.word.error_rate, *(scores.interval or ()))]
-    if own := trials["all defaults"]:
-        figures["outcomes"] = asdict(Scores.of(own).outcomes)
+        if name.startswith("all defaults"):
+            figures[f"{name}: outcomes"] = asdict(scores.outcomes)
+    if own := trials.get("all defaults"):
         figures["calibration error"] = round(Evaluation(own, []).calibration.error, 3)
     figures |= {f"no words from {k}": round(100 * np.mean(v), 1) for k, v in passed.items()}
     if hidden:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -44,20 +45,28 @@ def command(
     count: int,
     jobs: int | None,
 ) -> None:
-    """Word error with no rejection, for each --size VOICES TAKES: each draw's, and the means."""
+    """Word error with no rejection, for each --size VOICES TAKES: each draw's, and the means.
+
+    Each line ends with the outcomes under default settings, in per cent of the recordings.
+    """
     means: dict[str, list[float]] = {}
     for path in corpora:
         with remembering(corpus := Corpus.load(path)):
             for voices, takes in sizes:
-                errors = []
+                errors, outcomes = [], Counter[str]()
                 for known, new in draws(corpus, voices, takes, count):
-                    recognizer = train(known, recipe, jobs=jobs).using(min_confidence=0)
-                    scores = evaluate(recognizer, new, phones=False, jobs=jobs).unseen
+                    default = train(known, recipe, jobs=jobs)
+                    judged, scores = (
+                        evaluate(own, new, phones=False, jobs=jobs).unseen
+                        for own in (default, default.using(min_confidence=0))
+                    )
                     errors.append(round(scores.word.error_rate, 2))
+                    outcomes.update(asdict(judged.outcomes))
                 # No error in all the draws counts as one, or it would make the geometric mean 0.
                 mean, least = float(np.mean(errors)), 100 / (count * scores.word.total)
                 means.setdefault(size := f"{voices} x {takes}", []).append(max(mean, least))
-                click.echo(json.dumps([str(path), size, round(mean, 2), errors]))
+                shares = {k: round(100 * n / outcomes.total(), 1) for k, n in outcomes.items()}
+                click.echo(json.dumps([str(path), size, round(mean, 2), errors, shares]))
     overall = {size: round(float(np.prod(own) ** (1 / len(own))), 2) for size, own in means.items()}
     click.echo(json.dumps({"geometric means": overall}))
 
